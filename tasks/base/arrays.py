@@ -1,6 +1,7 @@
 """Array types, and their storage as memory-mapped ``.npy`` files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -35,6 +36,12 @@ def offsets_of(lengths: Array | Sequence[int]) -> Offsets:
 def owners(offsets: Offsets) -> Ints:
     """The run that each entry lies in."""
     return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+
+
+def spans_of(offsets: Offsets, entries: int) -> list[tuple[int, int]]:
+    """Ranges of whole runs that cover them all, each with about this many entries."""
+    starts = np.searchsorted(offsets, np.arange(0, offsets[-1], entries))
+    return list(pairwise(np.union1d(starts, [0, len(offsets) - 1]).tolist()))
 
 
 def gather_runs(offsets: Offsets, runs: Array) -> tuple[Offsets, Offsets]:
@@ -160,6 +167,21 @@ class SparseRows(NamedTuple):
             values=self.values,
             width=np.array([self.width]),
         )
+
+    @staticmethod
+    def save_in_blocks(
+        folder: Path, offsets: Offsets, width: int, blocks: Iterable["SparseRows"]
+    ) -> None:
+        """As ``stack(blocks).save(folder)``, holding one block at a time."""
+        save_arrays(folder, offsets=offsets, width=np.array([width]))
+        paths = folder / "columns.npy", folder / "values.npy"
+        with paths[0].open("wb") as columns, paths[1].open("wb") as values:
+            for file, kind in (columns, "<i4"), (values, "<f4"):
+                header = {"descr": kind, "fortran_order": False, "shape": (int(offsets[-1]),)}
+                np.lib.format.write_array_header_1_0(file, header)
+            for block in blocks:
+                columns.write(block.columns.data)
+                values.write(block.values.data)
 
     @classmethod
     def load(cls, folder: Path) -> Self:

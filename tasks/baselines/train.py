@@ -16,8 +16,8 @@ from tasks.base.member import Member
 from tasks.base.progress import track
 from tasks.baselines.settings import BaselineSettings
 from tasks.baselines.stumps import Stumps
+from tasks.linear.shard import Shard, svm_of
 from tasks.linear.solver import Solution
-from tasks.linear.train import Shard, join_shards
 
 Linear = tuple[Array, float]
 
@@ -101,5 +101,5 @@ def train_baseline(
         return Solution(column, weights.astype(np.float32), bias)
 
     shard = Shard.of(map(fit, track(columns)), features.width, prune=0)
-    model = join_shards([shard], headings, candidates=max(len(columns), 1))
+    model = svm_of(shard, headings, candidates=max(len(columns), 1))
     return Stumps(model) if boosted else model

@@ -14,6 +14,8 @@ from tasks.linear.examples import Examples, add_row, dot, shuffle
 from tasks.linear.ranking import nth_best
 
 _SAMPLED_RANK = 32
+_NEGLIGIBLE = 0.025
+_PREFETCHED_LINES = 8
 
 
 @kernel
@@ -94,7 +96,9 @@ def descend(
         kept = 0
         for place in range(active):
             later = rows[min(place + 2, active - 1)]
-            for entry in range(starts[later], stops[later], np.uint64(CACHE_LINE // 4)):
+            # A fixed count spares a mispredicted branch, and the processor fetches the rest.
+            for line in range(_PREFETCHED_LINES):
+                entry = min(starts[later] + np.uint64(line * CACHE_LINE // 4), stops[later])
                 prefetch(columns, entry)
                 prefetch(values, entry)
             row = rows[place]
@@ -108,6 +112,8 @@ def descend(
             if alpha == 0 and gradient >= 0:
                 continue
             highest, lowest = max(highest, gradient), min(lowest, gradient)
+            if abs(gradient) < _NEGLIGIBLE * tolerance:
+                continue
             alphas[row] = max(alpha - gradient / (squared_norms[row] + bias_share + ridge), 0.0)
             step = (alphas[row] - alpha) * sign
             add_row(columns, values, starts[row], stops[row], np.float32(step), weights)

@@ -17,9 +17,9 @@ from tasks.linear.examples import Examples
 from tasks.linear.intrinsics import LANES
 from tasks.linear.lanes import empty_block, interleave, score_lanes, step_of
 
-_ROOM_FOR_ONE_POSITIVE = 220
+_ROOM_FOR_ONE_POSITIVE = 170
 _ROOM_GROWTH = 1.4
-_BIAS_SHARE = 0.08
+_BIAS_SHARE = 0.05
 _GAP_PER_TOLERANCE = 0.1
 _MOST_ROUNDS = 200
 

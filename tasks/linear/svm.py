@@ -23,6 +23,7 @@ class Svm(Member):
     """Scores are margins, and a heading is assigned when its margin is positive."""
 
     kind = "svm"
+    WEIGHTS = "weights"
 
     headings: Headings
     covered: Ints
@@ -67,12 +68,12 @@ class Svm(Member):
         return present[weights.entry_rows][order], contributions[order]
 
     def write(self, folder: Path) -> None:
-        self.weights.save(folder / "weights")
+        self.weights.save(folder / self.WEIGHTS)
         save_arrays(folder, biases=self.biases)
         write_json(folder / "svm.json", {"candidates": self.candidates})
 
     @classmethod
     def read(cls, folder: Path, headings: Headings) -> Self:
-        model = SparseRows.load(folder / "weights"), load_array(folder, "biases")
+        model = SparseRows.load(folder / cls.WEIGHTS), load_array(folder, "biases")
         candidates = read_json(folder / "svm.json")["candidates"]
         return cls(headings, stored_covered(folder, headings), *model, candidates)

@@ -14,6 +14,7 @@ class TrainSvmShard(Stage):
     settings: SvmSettings = setting()
     shard: tuple[int, int] = setting()
 
+    version = 2
     modules = ("tasks.linear.train",)
     priority = 40
 
@@ -35,6 +36,7 @@ class JoinSvm(MemberStage):
     settings: SvmSettings = setting()
     shards: tuple[TrainSvmShard, ...] = upstream(fingerprinted=False)
 
+    version = 2
     modules = ("tasks.linear.train",)
     priority = 40
 
@@ -46,11 +48,15 @@ class JoinSvm(MemberStage):
         return self.shards
 
     def build(self, folder: Path) -> None:
-        from tasks.linear.train import Shard, join_shards
+        from tasks.linear.shard import Shard, save_joined
 
         headings = self.sources.open().headings
-        shards = [Shard.load(shard.folder, headings) for shard in self.shards]
-        join_shards(shards, headings, self.settings.candidates).save(folder / self.MEMBER)
+        save_joined(
+            lambda: (Shard.load(shard.folder, headings) for shard in self.shards),
+            headings,
+            self.settings.candidates,
+            folder / self.MEMBER,
+        )
 
 
 class TrainCount(Stage):

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tasks.base.files import file_digest, files_under
+from tasks.base.member import load_member
 from tasks.linear.count import CountModel
 from tasks.linear.settings import LinearSettings, SvmSettings, TunedSvmSettings
 from tasks.linear.task import plan_count, plan_metalabeler, plan_svm
@@ -28,15 +29,28 @@ def test_only_rare_headings_are_boosted():
     assert problem_of(0, np.arange(10), SvmSettings())[2:] == (1.0, 1.0)
 
 
-def test_any_number_of_shards_gives_the_same_bytes(sources, tmp_path):
+def test_any_number_of_shards_gives_the_same_bytes(sources, tmp_path, monkeypatch):
     digests = []
-    for count in (1, 3, 45):
+    for count, block in ((1, 10**9), (3, 1000), (45, 4000)):
+        monkeypatch.setattr("tasks.linear.shard._BLOCK_WEIGHTS", block)
         member = plan_svm(sources, LinearSettings(shards=count), tuned=False).member
         build(*member.shards)
         member.build(folder := tmp_path / str(count))
         files = {name: file_digest(path) for name, path in files_under(folder).items()}
         digests.append((member.fingerprint, files))
     assert digests[0] == digests[1] == digests[2]
+
+
+def test_the_joined_weights_are_the_shards_own(sources, dataset):
+    stage = build(plan_svm(sources, LinearSettings(shards=3), tuned=False).member)
+    joined = load_member(stage.member_folder, dataset.headings)
+    whole = train_shard(dataset.features("train"), dataset.gold("train"), SvmSettings(), (0, 1))
+    order = np.argsort(whole.columns)
+    np.testing.assert_array_equal(joined.covered, whole.columns[order])
+    np.testing.assert_array_equal(joined.biases, whole.biases[order])
+    np.testing.assert_array_equal(
+        joined.weights.to_scipy().toarray().T, whole.weights.to_scipy().toarray()[order]
+    )
 
 
 def test_keeping_more_candidates_reuses_the_shards(sources):
