@@ -13,9 +13,9 @@ from benchmarks.markdown import markdown_table
 from benchmarks.peers.steps import add_work_option, installed, peer_variables, timed, worker
 from benchmarks.peers.workers.exchange import write_lines
 from tasks.base.arrays import SparseRows
-from tasks.llda.labelled import Corpus, sweep
+from tasks.llda.labelled import Corpus
 from tasks.llda.settings import LldaSettings
-from tasks.llda.train import arrange, random_state, topics_of
+from tasks.llda.train import arrange, random_state, sweep_in_parts, topics_of
 
 OUR_SWEEPS = 20
 
@@ -23,8 +23,8 @@ OUR_SWEEPS = 20
 def time_ours(corpus: Corpus, topics: int) -> float:
     state = random_state(corpus, topics, 0)
     # The first sweep compiles.
-    sweep(corpus, state, 0)
-    seconds = timed(lambda: [sweep(corpus, state, seed + 1) for seed in range(OUR_SWEEPS)])
+    sweep_in_parts(corpus, state, 1, 0)
+    seconds = timed(lambda: [sweep_in_parts(corpus, state, 1, n + 1) for n in range(OUR_SWEEPS)])
     return seconds.cpu / OUR_SWEEPS
 
 

@@ -64,6 +64,10 @@ def positions_in(keys: Array, ascending: Array) -> tuple[Array, Flags]:
     return places, np.append(ascending, -1)[places] == keys
 
 
+def sigmoid(logits: Array) -> Floats:
+    return np.exp(-np.logaddexp(0, -logits.astype(np.float64))).astype(np.float32)
+
+
 class SparseRows(NamedTuple):
     """A CSR matrix that numba accepts whole.
 

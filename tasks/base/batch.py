@@ -29,6 +29,12 @@ class Tokens:
     def __len__(self) -> int:
         return len(self.title_lengths)
 
+    def word_counts(self) -> Offsets:
+        # Unlike bincount, this makes no 64-bit copy of the ids.
+        counts = np.zeros(len(self.words), np.int64)
+        np.add.at(counts, self.ids, 1)
+        return counts
+
     def slice(self, start: int, stop: int) -> "Tokens":
         """These citations, with only the words that they use."""
         offsets = self.offsets[start : stop + 1]

@@ -19,8 +19,7 @@ BLANK = 0
 
 def frequent_words(tokens: Tokens, min_count: int, max_words: int) -> Lexicon:
     """The words that get vectors, commonest first, after an empty one for ``BLANK``."""
-    counts = np.zeros(len(tokens.words), np.int64)
-    np.add.at(counts, tokens.ids, 1)
+    counts = tokens.word_counts()
     order = np.argsort(-counts, kind="stable")[:max_words]
     return Lexicon(["", *tokens.words.take(order[counts[order] >= min_count].tolist())])
 

@@ -24,6 +24,8 @@ class Learner(ABC):
 
     networks: int
     train: Passages
+    epoch_size: int
+    """How many of the training citations an epoch draws."""
 
     @abstractmethod
     def step(self, number: int, rows: Tensor) -> Tensor:
@@ -91,10 +93,11 @@ def run_epochs(
     """Each network as it was after its best epoch. Carries on from what ``scratch`` holds."""
     progress = _resume(learner, patience, max_epochs, scratch)
     saved_epochs, saved_at = progress.epochs, time.monotonic()
-    size = len(learner.train)
+    size = learner.epoch_size
     steps = -(-size // batch_size)
     while progress.epochs < max_epochs and (running := progress.running(patience)):
-        order = np.random.default_rng([*seed, progress.epochs]).permutation(size)
+        draw = np.random.default_rng([*seed, progress.epochs])
+        order = draw.permutation(len(learner.train))[:size]
         losses = torch.zeros(len(running), device=learner.train.device)
         batches = torch.from_numpy(order).to(losses.device).split(batch_size)
         for done, rows in enumerate(batches, progress.epochs * steps):

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Generator, Tensor
 from torch.nn import functional
 
 from tasks.base.arrays import Array, Floats, Ints, SparseRows
 from tasks.base.batch import Tokens
 from tasks.base.lexicon import Lexicon
+from tasks.base.threads import Threads
 from tasks.cnn.convolution import convolve, has_bfloat16
 from tasks.cnn.encoder import BLANK, Encoder
 from tasks.cnn.epochs import Learner
@@ -24,6 +25,7 @@ _EPSILON = 1e-4
 _FIRST_FILTER_BIAS = -0.15
 _FIRST_ATTENTION_GAIN = 2.0
 _VALIDATION_BATCH = 1024
+_WARM_UP_BATCHES = 48
 
 
 class Labelled(NamedTuple):
@@ -41,6 +43,22 @@ class MultiLayers(NamedTuple):
     filters: Tensor
     filter_biases: Tensor
     projection: Tensor
+
+
+class _Gradient(NamedTuple):
+    """One layer's, for the ``rows`` that a batch used."""
+
+    rows: Tensor
+    values: Tensor
+    mean_squares: Tensor
+
+
+def _random(draw: Generator | None, like: Tensor) -> Tensor:
+    return torch.rand(like.shape, generator=draw, device=like.device)
+
+
+def _dropped(values: Tensor, rate: float, draw: Generator | None) -> Tensor:
+    return values * ((_random(draw, values) >= rate) / (1 - rate)) if rate else values
 
 
 class MultiLearner(Learner):
@@ -62,11 +80,12 @@ class MultiLearner(Learner):
     ) -> None:
         """``start`` holds the words' vectors and those of the ``covered`` headings."""
         self.train = Passages(train.tokens, words, device)
+        self.epoch_size = len(self.train)
         self._words, self._idf, self._validation = words, idf, validation
         self._settings, self._seed = settings, seed
-        self._steps = settings.epochs * -(-len(self.train) // settings.batch_size)
+        self._steps = settings.epochs * -(-len(self.train) // settings.step_size)
         self._covered, self._threshold = covered, 0.5
-        self._draw = torch.Generator(device)
+        self._threads = Threads(settings.batches_at_once if device.type == "cpu" else 1)
 
         def placed(*arrays: Array) -> list[Tensor]:
             return [torch.from_numpy(array).to(device) for array in arrays]
@@ -89,38 +108,39 @@ class MultiLearner(Learner):
         self.layers = MultiLayers(*placed(*(layer.astype(np.float32) for layer in layers)))
         self._squares = [layer.new_full((len(layer),), _EPSILON) for layer in self.layers]
 
-    def _random(self, *shape: int) -> Tensor:
-        return torch.rand(shape, generator=self._draw, device=self.train.device)
-
-    def _dropped(self, values: Tensor, rate: float) -> Tensor:
-        return values * ((self._random(*values.shape) >= rate) / (1 - rate)) if rate else values
-
-    def sampled(self, rows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def sampled(self, rows: Tensor, draw: Generator | None = None) -> tuple[Tensor, Tensor, Tensor]:
         """The step's headings, citations × those labels, and weights that undo the sampling."""
         offsets, entries = gather_runs(self._gold[0], rows)
         positive = self._gold[1][entries]
         chances = self._chances.index_fill(0, positive, 1)
-        headings = (self._random(len(chances)) < chances).nonzero()[:, 0]
+        headings = (_random(draw, chances) < chances).nonzero()[:, 0]
         labels = chances.new_zeros(len(rows), len(headings))
         citations = torch.repeat_interleave(offsets.diff())
         labels[citations, torch.searchsorted(headings, positive)] = 1
         return headings, labels, 1 / chances[headings]
 
-    def logits(self, layers: MultiLayers, passage: Passage, rows: Tensor, dropout: float) -> Tensor:
+    def logits(
+        self,
+        layers: MultiLayers,
+        passage: Passage,
+        rows: Tensor,
+        dropout: float,
+        draw: Generator | None = None,
+    ) -> Tensor:
         """Training citations × the headings of ``layers``."""
         settings = self._settings
         narrow = settings.rounded_products and has_bfloat16(rows.device)
         kind = torch.bfloat16 if narrow else torch.float32
         words, weights = (held.index_select(0, rows) for held in self._keywords)
         words = torch.searchsorted(passage.words, words.long())
-        weights = functional.normalize(self._dropped(weights, dropout))
+        weights = functional.normalize(_dropped(weights, dropout, draw))
         bags = weights.new_zeros(len(rows), len(passage.words), dtype=kind)
         vectors, headings = layers.embeddings.to(kind), layers.rows.to(kind)
         means = bags.scatter_(1, words, weights.to(kind)) @ vectors
         stack = (layers.embeddings[None], layers.filters[None])
         peaks = convolve(*stack, passage, settings.widths, settings.rounded_products)[0]
-        features = self._dropped(functional.relu(peaks + layers.filter_biases), dropout)
-        hidden = self._dropped(means + features @ layers.projection, dropout)
+        features = _dropped(functional.relu(peaks + layers.filter_biases), dropout, draw)
+        hidden = _dropped(means + features @ layers.projection, dropout, draw)
         logits = ((GAIN * hidden).to(kind) @ headings.T).float() + layers.biases.T
 
         best = logits.detach().topk(min(settings.training_candidates, len(headings))).indices
@@ -132,32 +152,51 @@ class MultiLearner(Learner):
         return logits.scatter_add(1, best, (shares * products).sum(2) * gains)
 
     def step(self, number: int, rows: Tensor) -> Tensor:
-        self._draw.manual_seed(hash((self._seed, number)) % 2**63)
-        passage, (headings, labels, weights) = self.train.take(rows), self.sampled(rows)
-        used = (passage.words, headings, headings, headings, None, None, None)
-        parts = (
-            layer.detach() if part is None else layer.index_select(0, part)
-            for layer, part in zip(self.layers, used, strict=True)
-        )
+        settings = self._settings
+        done = (number - 1) * settings.batches_at_once
+        batches = list(enumerate(rows.split(settings.batch_size), done + 1))
+        # Early gradients agree so well that several from the same weights would overshoot.
+        together = 1 + done // _WARM_UP_BATCHES
+        share = min(1, 2 * (1 - (number - 1) / self._steps))
+        losses = [
+            self._learn(batches[first : first + together], share)
+            for first in range(0, len(batches), together)
+        ]
+        return torch.stack(losses).sum()[None] / len(rows)
+
+    def _learn(self, batches: list[tuple[int, Tensor]], share: float) -> Tensor:
+        """All the batches see the same weights, and their updates follow in order."""
+        losses, gradients = zip(*self._threads.map(self._gradients, batches), strict=True)
+        wide, narrow = self._settings.learning_rate, self._settings.filter_learning_rate
+        rates = (wide, wide, _BIAS_RATE, _BIAS_RATE, narrow, narrow, narrow)
+
+        def descend(layer: int) -> None:
+            squares, rate = self._squares[layer], rates[layer]
+            for used, values, mean_squares in (batch[layer] for batch in gradients):
+                squares.index_add_(0, used, mean_squares)
+                values.mul_(-rate * share * squares[used, None].rsqrt())
+                self.layers[layer].index_add_(0, used, values)
+
+        list(self._threads.map(descend, range(len(rates))))
+        return torch.stack(losses).sum()
+
+    def _gradients(self, batch: tuple[int, Tensor]) -> tuple[Tensor, list[_Gradient]]:
+        """A numbered batch's summed loss, and each layer's gradient."""
+        number, rows = batch
+        draw = Generator(rows.device).manual_seed(hash((self._seed, number)) % 2**63)
+        passage, (headings, labels, weights) = self.train.take(rows), self.sampled(rows, draw)
+        used = [passage.words, headings, headings, headings]
+        used += [torch.arange(len(layer), device=rows.device) for layer in self.layers[len(used) :]]
+        parts = (layer.index_select(0, part) for layer, part in zip(self.layers, used, strict=True))
         layers = MultiLayers(*(part.requires_grad_() for part in parts))
-        logits = self.logits(layers, passage, rows, self._settings.dropout)
+        logits = self.logits(layers, passage, rows, self._settings.dropout, draw)
         loss = functional.binary_cross_entropy_with_logits(logits, labels, weights, reduction="sum")
         gradients = torch.autograd.grad(loss, layers)
         gradients[0][BLANK] = 0
-        self._descend(gradients, used, min(1, 2 * (1 - (number - 1) / self._steps)))
-        return loss.detach()[None] / len(rows)
-
-    def _descend(
-        self, gradients: tuple[Tensor, ...], used: tuple[Tensor | None, ...], share: float
-    ) -> None:
-        wide, narrow = self._settings.learning_rate, self._settings.filter_learning_rate
-        rates = (wide, wide, _BIAS_RATE, _BIAS_RATE, narrow, narrow, narrow)
-        for layer, squares, gradient, rows, rate in zip(
-            self.layers, self._squares, gradients, used, rates, strict=True
-        ):
-            rows = torch.arange(len(layer), device=layer.device) if rows is None else rows
-            squares.index_add_(0, rows, gradient.norm(dim=1).square() / layer.shape[1])
-            layer.index_add_(0, rows, gradient.mul_(-rate * share * squares[rows, None].rsqrt()))
+        return loss.detach(), [
+            _Gradient(part, values, values.norm(dim=1).square() / values.shape[1])
+            for part, values in zip(used, gradients, strict=True)
+        ]
 
     def validate(self) -> list[tuple[float, float]]:
         """Micro-F at the best threshold, and the cross-entropy of a citation's candidates."""

@@ -10,13 +10,12 @@ from functools import cached_property
 
 import numpy as np
 
-from tasks.base.arrays import Array, Floats, Ints, Offsets
+from tasks.base.arrays import Array, Floats, Ints, Offsets, sigmoid
 from tasks.base.batch import Tokens
 from tasks.base.compiled import kernel
 from tasks.base.lexicon import Lexicon
 from tasks.cnn.encoder import Encoder, Text
 from tasks.cnn.keywords import keywords_of
-from tasks.cnn.network import sigmoid
 from tasks.cnn.rounding import rounded
 from tasks.cnn.sparse import sparse_product
 from tasks.linear.ranking import nth_best

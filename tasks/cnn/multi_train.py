@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
 from tasks.base.arrays import Floats, Ints
 from tasks.base.lexicon import Lexicon
@@ -40,6 +41,8 @@ def train_multi(
     data: Dataset, word2vec: Path, settings: CnnMultiSettings, seed: int, scratch: Path
 ) -> tuple[CnnMulti, dict[str, Any]]:
     """The member, and the facts for the report."""
+    # Unlike the stage's own limit, this also binds the learner's threads.
+    torch.set_num_threads(1)
     tokens, gold = data.tokens("train"), data.gold("train")
     covered = np.flatnonzero(gold.column_counts()).astype(np.int32)
     shown = data.tokens("validation").slice(0, _VALIDATION_CITATIONS)
@@ -61,7 +64,7 @@ def train_multi(
         best_device(),
     )
     epochs = settings.epochs
-    [(arrays, curve)] = run_epochs(learner, settings.batch_size, epochs, epochs, [seed], scratch)
+    [(arrays, curve)] = run_epochs(learner, settings.step_size, epochs, epochs, [seed], scratch)
     subject = {"ui": None, "name": "All headings", "network": "multi"}
     training = {"train_examples": epochs * len(tokens), "curves": [subject | curve.facts()]}
     return CnnMulti(data.headings, covered, words, MultiNetwork(**arrays)), training

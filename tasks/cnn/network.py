@@ -4,17 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tasks.base.arrays import Array, Floats
+from tasks.base.arrays import Floats, sigmoid
 from tasks.base.batch import Tokens
 from tasks.base.lexicon import Lexicon
 from tasks.cnn.encoder import Encoder, Text
 
 _TRIGRAM = 3
 _TOP_TRIGRAMS = 5
-
-
-def sigmoid(logits: Array) -> Floats:
-    return np.exp(-np.logaddexp(0, -logits.astype(np.float64))).astype(np.float32)
 
 
 @dataclass(frozen=True)

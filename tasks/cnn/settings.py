@@ -34,6 +34,8 @@ class NetworkSettings(Section):
     """Citations in a training step."""
     max_epochs: int = Field(6, ge=1)
     """The most passes over the training split. The paper allows 15."""
+    epoch_size: int | None = Field(None, ge=1)
+    """Cut each pass short after this many citations, drawn afresh. Unset is no limit."""
     patience: int = Field(5, ge=1)
     """Stop after this many epochs without a better validation F."""
     min_count: int = Field(3, ge=1)
@@ -87,7 +89,9 @@ class CnnMultiSettings(Section):
     filter_learning_rate: float = Field(0.002, gt=0)
     """The same for the convolution."""
     batch_size: int = Field(128, ge=1)
-    """Citations in a training step."""
+    """Citations in a batch."""
+    batches_at_once: int = Field(1, ge=1, le=64)
+    """Batches that a step learns from, on threads. A small corpus learns less with many."""
     epochs: int = Field(6, ge=1)
     """Passes over the training split. A million citations need only two or three."""
     min_count: int = Field(2, ge=1)
@@ -96,3 +100,7 @@ class CnnMultiSettings(Section):
     """So is a word outside this many of the commonest."""
     rounded_products: bool = True
     """Train with bfloat16 and 8-bit products where the processor has them."""
+
+    @property
+    def step_size(self) -> int:
+        return self.batch_size * self.batches_at_once

@@ -91,11 +91,9 @@ class Stack(Learner):
         seeds: Sequence[Sequence[int]],
         settings: NetworkSettings,
     ) -> None:
-        self.networks, self.train, self._validation = (
-            len(seeds),
-            train.passages,
-            validation.passages,
-        )
+        self.networks, self.train = len(seeds), train.passages
+        self.epoch_size = min(len(self.train), settings.epoch_size or len(self.train))
+        self._validation = validation.passages
         self._settings = settings
         device, extra_inputs = self.train.device, train.evidence.shape[2]
         draws = [np.random.default_rng(seed) for seed in seeds]

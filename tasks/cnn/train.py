@@ -84,7 +84,7 @@ def train_networks(
     for ui, (arrays, curve) in zip(ids, run_epochs(stack, *limits, seed, scratch), strict=True):
         save_arrays(folder / ui / WEIGHTS, **arrays)
         facts = {
-            "train_examples": len(curve.loss) * len(stack.train),
+            "train_examples": len(curve.loss) * stack.epoch_size,
             "curve": curve.facts(),
             "trigrams": Network(**arrays).top_trigrams(shown, words),
         }

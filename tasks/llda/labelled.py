@@ -10,6 +10,9 @@ import numpy as np
 
 from tasks.base.arrays import Array, Floats, Ints, Offsets
 from tasks.base.compiled import kernel
+from tasks.base.intrinsics import prefetch
+
+_AHEAD = 8
 
 
 class Corpus(NamedTuple):
@@ -39,31 +42,46 @@ class State(NamedTuple):
 
 
 @kernel
-def scatter(corpus: Corpus, state: State, seed: int) -> None:
-    """Fill a zeroed state by assigning every token at random."""
-    np.random.seed(seed)
-    for token, citation in enumerate(corpus.citations):
-        first, last = corpus.pair_offsets[citation], corpus.pair_offsets[citation + 1]
-        choice = int(np.random.random() * (last - first))
-        state.choices[token] = choice
-        state.pair_counts[first + choice] += 1
-        state.topic_counts[corpus.topics[first + choice]] += 1
+def _fetch_ahead(citations: Ints, pair_offsets: Offsets, token: int, by_pair: Ints) -> None:
+    """A word's citations lie far apart, so in a large corpus each would miss the cache."""
+    last = len(citations) - 1
+    prefetch(pair_offsets, citations[min(token + 2 * _AHEAD, last)])
+    citation = citations[min(token + _AHEAD, last)]
+    prefetch(by_pair, pair_offsets[citation])
+    prefetch(by_pair, pair_offsets[citation + 1])
 
 
 @kernel
-def sweep(corpus: Corpus, state: State, seed: int) -> None:
-    """Draw every token's topic again, given all the others."""
+def scatter(corpus: Corpus, state: State, seed: int) -> None:
+    """Fill a zeroed state by assigning every token at random."""
+    np.random.seed(seed)
+    _, citations, pair_offsets, topics, _, _ = corpus
+    choices, pair_counts, topic_counts = state
+    for token, citation in enumerate(citations):
+        _fetch_ahead(citations, pair_offsets, token, pair_counts)
+        first, last = pair_offsets[citation], pair_offsets[citation + 1]
+        choices[token] = int(np.random.random() * (last - first))
+        pair_counts[first + choices[token]] += 1
+    for pair, topic in enumerate(topics):
+        topic_counts[topic] += pair_counts[pair]
+
+
+@kernel
+def sweep(corpus: Corpus, state: State, first_word: int, last_word: int, seed: int) -> None:
+    """Draw the topic of each of these words' tokens again, given all the others."""
     np.random.seed(seed)
     word_offsets, citations, pair_offsets, topics, alpha, beta = corpus
     choices, pair_counts, topic_counts = state
     smoothing = beta * (len(word_offsets) - 1)
     word_counts = np.zeros(len(topic_counts), np.int32)
     cumulative = np.empty(len(topic_counts))
-    for word in range(len(word_offsets) - 1):
+    for word in range(first_word, last_word):
         start, stop = word_offsets[word], word_offsets[word + 1]
         for token in range(start, stop):
             word_counts[topics[pair_offsets[citations[token]] + choices[token]]] += 1
         for token in range(start, stop):
+            _fetch_ahead(citations, pair_offsets, token, topics)
+            _fetch_ahead(citations, pair_offsets, token, pair_counts)
             first, last = pair_offsets[citations[token]], pair_offsets[citations[token] + 1]
             pair = first + choices[token]
             pair_counts[pair] -= 1
@@ -113,6 +131,8 @@ def expected_counts(
             for token, choice in enumerate(choices, start):
                 word_counts[topics[pair_offsets[citations[token]] + choice]] += 1
             for token, choice in enumerate(choices, start):
+                _fetch_ahead(citations, pair_offsets, token, topics)
+                _fetch_ahead(citations, pair_offsets, token, pair_counts)
                 first, last = pair_offsets[citations[token]], pair_offsets[citations[token] + 1]
                 total = 0.0
                 for pair in range(first, last):

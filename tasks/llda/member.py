@@ -71,9 +71,8 @@ class Llda(Member):
     def write(self, folder: Path) -> None:
         self.topics.seen.save(folder / "seen")
         save_arrays(folder, floor=self.topics.floor, alpha=self.topics.alpha)
-        write_json(
-            folder / "llda.json", {"settings": self.settings.model_dump(), "seed": self.seed}
-        )
+        settings = self.settings.model_dump(exclude={"parts"})
+        write_json(folder / "llda.json", {"settings": settings, "seed": self.seed})
 
     @classmethod
     def read(cls, folder: Path, headings: Headings) -> Self:

@@ -33,6 +33,8 @@ class LldaSettings(Section):
     """In prediction, the prior count shared evenly among them."""
     training: ChainSettings = ChainSettings()
     """The chain over the training citations."""
+    parts: int = Field(1, ge=1, le=64)
+    """Parts of the words that a training sweep samples at once, on threads. Only 1 is exact."""
     prediction: ChainSettings = ChainSettings()
     """The chain over each citation to index."""
     prune: float = Field(0.05, ge=0)

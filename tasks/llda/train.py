@@ -1,19 +1,21 @@
 """Training of Prior Labeled LDA. A citation's tokens are its distinct n-grams."""
 
-from itertools import pairwise
+import os
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
 import numpy as np
 
-from tasks.base.arrays import Array, Ints, SparseRows
+from tasks.base.arrays import Array, Ints, SparseRows, spans_of
 from tasks.base.progress import report
+from tasks.base.threads import Threads
 from tasks.llda.inference import Topics
 from tasks.llda.labelled import Corpus, State, expected_counts, scatter, sweep
 from tasks.llda.settings import LldaSettings
 
 _BLOCK_TOKENS = 1 << 20
+_SWEEPS_PER_AVERAGE = 2
 
 
 def topics_of(gold: SparseRows) -> tuple[Ints, SparseRows]:
@@ -40,6 +42,20 @@ def random_state(corpus: Corpus, topics: int, seed: int) -> State:
     return state
 
 
+def sweep_in_parts(corpus: Corpus, state: State, parts: int, seed: int) -> None:
+    """Each part of the words sees the other parts' tokens as they were before the sweep."""
+
+    def changes(words: tuple[int, int]) -> tuple[Ints, Ints]:
+        pairs, topics = state.pair_counts.copy(), state.topic_counts.copy()
+        sweep(corpus, State(state.choices, pairs, topics), *words, (seed + words[0]) % 2**32)
+        return pairs - state.pair_counts, topics - state.topic_counts
+
+    spans = spans_of(corpus.word_offsets, len(corpus.citations) // parts + 1)
+    for pairs, topics in list(Threads(parts).map(changes, spans)):
+        state.pair_counts[:] += pairs
+        state.topic_counts[:] += topics
+
+
 def train_topics(
     features: SparseRows, labels: SparseRows, settings: LldaSettings, seed: int, scratch: Path
 ) -> Topics:
@@ -64,26 +80,28 @@ def _sample(
     state = random_state(corpus, labels.width, seeds[0])
     pair_counts = np.empty((chain.samples, len(corpus.topics)), np.int32)
     topic_counts = np.empty((chain.samples, labels.width), np.int32)
-    # Averaging a sample takes about as long as a sweep.
-    work = chain.sweeps + chain.samples
+    work = chain.sweeps + _SWEEPS_PER_AVERAGE * chain.samples
     for done in range(1, chain.sweeps + 1):
         report(done / work, "sampling")
-        sweep(corpus, state, seeds[done])
+        sweep_in_parts(corpus, state, settings.parts, seeds[done])
         taken, since = divmod(done - chain.burn_in, chain.lag)
         if taken > 0 and not since:
             pair_counts[taken - 1], topic_counts[taken - 1] = state.pair_counts, state.topic_counts
             spool.write(state.choices.data)
+    spool.flush()
 
-    tokens, blocks, totals = len(corpus.citations), [], np.zeros(labels.width)
-    starts = np.searchsorted(corpus.word_offsets, np.arange(0, tokens, _BLOCK_TOKENS))
-    for first, last in pairwise(np.union1d(starts, [0, corpus.words]).tolist()):
-        start, stop = corpus.word_offsets[[first, last]]
-        report((chain.sweeps + chain.samples * start / tokens) / work, "averaging samples")
-        choices = np.empty((chain.samples, stop - start), state.choices.dtype)
-        for sample, row in enumerate(choices):
-            spool.seek((sample * tokens + start) * row.itemsize)
-            row[:] = np.frombuffer(spool.read(row.nbytes), row.dtype)
-        samples = State(choices, pair_counts, topic_counts)
-        rows = expected_counts(corpus, samples, first, last, settings.prune, totals)
-        blocks.append(SparseRows(*rows, labels.width))
+    def average(words: tuple[int, int]) -> tuple[SparseRows, Array]:
+        start, stop = corpus.word_offsets[list(words)] * state.choices.itemsize
+        origins = start + state.choices.nbytes * np.arange(chain.samples)
+        read = (os.pread(spool.fileno(), stop - start, origin) for origin in origins)
+        choices = np.stack([np.frombuffer(part, state.choices.dtype) for part in read])
+        samples, totals = State(choices, pair_counts, topic_counts), np.zeros(labels.width)
+        rows = expected_counts(corpus, samples, *words, settings.prune, totals)
+        return SparseRows(*rows, labels.width), totals
+
+    spans, blocks, totals = spans_of(corpus.word_offsets, _BLOCK_TOKENS), [], np.zeros(labels.width)
+    for block, added in Threads(settings.parts).map(average, spans):
+        blocks.append(block)
+        totals += added
+        report(1 - (1 - chain.sweeps / work) * (1 - len(blocks) / len(spans)), "averaging samples")
     return blocks, totals

@@ -6,10 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from tasks.base.arrays import Array, Floats, SparseRows, load_array, save_arrays
+from tasks.base.arrays import Array, Floats, SparseRows, load_array, save_arrays, sigmoid
 from tasks.base.compiled import kernel
 from tasks.base.headings import Headings
-from tasks.cnn.network import sigmoid
 from tasks.neighbours.member import Neighbours
 from tasks.neighbours.settings import NeighboursSettings
 

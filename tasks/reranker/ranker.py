@@ -7,8 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from tasks.base.arrays import Flags, SparseRows
-from tasks.cnn.network import sigmoid
+from tasks.base.arrays import Flags, SparseRows, sigmoid
 from tasks.reranker.lessons import Lessons, chosen, joined
 from tasks.reranker.relations import Relations
 from tasks.reranker.settings import RerankerSettings

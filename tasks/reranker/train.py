@@ -1,7 +1,6 @@
 """Fits the reranker on the validation split, which its members have not learned from."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,10 +8,10 @@ import numpy as np
 
 from tasks.base.arrays import Array, SparseRows
 from tasks.base.headings import Headings
-from tasks.base.machine import usable_cores
 from tasks.base.member import Member
 from tasks.base.predictions import Predictions
 from tasks.base.progress import report
+from tasks.base.threads import Threads
 from tasks.reranker.background import Background
 from tasks.reranker.candidates import weigh_up
 from tasks.reranker.corrections import Corrections
@@ -91,11 +90,10 @@ def train_reranker(
         return Ranker.fit([others, *further], settings, seed)
 
     rankers: list[Ranker] = []
-    with ThreadPoolExecutor(min(usable_cores(), 2)) as threads:
-        # No row is in the last fold, so its trees learn from all of them, and start first.
-        for ranker in threads.map(fit, range(settings.folds, -1, -1)):
-            rankers.insert(0, ranker)
-            report(len(rankers) / (settings.folds + 1), "growing trees")
+    # No row is in the last fold, so its trees learn from all of them, and start first.
+    for ranker in Threads(2).map(fit, range(settings.folds, -1, -1)):
+        rankers.insert(0, ranker)
+        report(len(rankers) / (settings.folds + 1), "growing trees")
     final = rankers.pop()
     parts = _cross_fitted(data, stored, rankers, background, relations, settings.candidates)
     chances = Predictions.stack(list(parts)).scores

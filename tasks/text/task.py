@@ -62,6 +62,7 @@ class TrainWord2Vec(Stage):
     seed: int = setting()
 
     label = "word2vec"
+    version = 2
     priority = 50
 
     def build(self, folder: Path) -> None:

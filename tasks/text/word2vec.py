@@ -1,5 +1,6 @@
 """Word vectors from gensim, stored as plain arrays."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -27,17 +28,17 @@ class WordVectors(NamedTuple):
         return cls(Lexicon.load(folder / "words.txt"), load_array(folder, "vectors"))
 
 
-def _write_corpus(data: Dataset, path: Path) -> int:
-    """One citation a line, which gensim's threads read without the GIL. Returns the word count."""
-    total = 0
+def _write_corpus(data: Dataset, path: Path) -> Counter[str]:
+    """One citation a line, which gensim's threads read without the GIL. Gives the word counts."""
+    counts: Counter[str] = Counter()
     with path.open("w", encoding="utf-8") as lines:
         for split in ("train", "validation", "unlabelled"):
             tokens = data.tokens(split)
             words = np.array(tokens.words.entries, object)
             for start, stop in zip(tokens.offsets[:-1], tokens.offsets[1:], strict=True):
-                lines.write(" ".join(words[tokens.ids[start:stop]]) + "\n")
-            total += len(tokens.ids)
-    return total
+                lines.write(" ".join(words[tokens.ids[start:stop]].tolist()) + "\n")
+            counts.update(dict(zip(words, tokens.word_counts().tolist(), strict=True)))
+    return counts
 
 
 def train_word2vec(
@@ -54,7 +55,8 @@ def train_word2vec(
             report(self.epochs / settings.epochs)
 
     corpus = scratch / "corpus.txt"
-    written = _write_corpus(data, corpus)
+    counts = _write_corpus(data, corpus)
+    written = counts.total()
     model = Word2Vec(
         vector_size=settings.dimensions,
         window=settings.window,
@@ -63,7 +65,7 @@ def train_word2vec(
         seed=seed,
         workers=1 if settings.reproducible else threads,
     )
-    model.build_vocab(corpus_file=str(corpus))
+    model.build_vocab_from_freq(counts)
     if not len(model.wv):
         raise InputError(
             f"No word occurs {settings.min_count} times in the corpus; give a larger one or lower "

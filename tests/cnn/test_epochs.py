@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tasks.cnn.epochs import Curve, run_epochs
-from tests.cnn.stacks import DEVICES, Killed, stack_of, stopping_at
+from tests.cnn.stacks import DEVICES, SETTINGS, Killed, stack_of, stopping_at
 
 MAX_EPOCHS, PATIENCE = 9, 2
 
@@ -44,6 +44,21 @@ def test_an_interrupted_run_resumes_to_the_same_bytes(networks, tmp_path):
     finished, epochs = train(networks, tmp_path)
     assert not epochs
     assert_same(finished, expected)
+
+
+def test_short_epochs_draw_other_citations_each_time(tmp_path, monkeypatch):
+    stack = stack_of([0], settings=SETTINGS.model_copy(update={"epoch_size": 20}))
+    step, steps = stack.step, {}
+
+    def watched(number, rows):
+        steps[number] = rows.tolist()
+        return step(number, rows)
+
+    monkeypatch.setattr(stack, "step", watched)
+    run_epochs(stack, 8, 2, 2, [0], tmp_path)
+    assert [len(steps[number]) for number in range(1, 7)] == [8, 8, 4] * 2
+    first, second = ({*steps[at], *steps[at + 1], *steps[at + 2]} for at in (1, 4))
+    assert len(first) == len(second) == 20 < len(first | second)
 
 
 def test_a_damaged_epoch_is_trained_again(tmp_path):

@@ -95,6 +95,26 @@ def test_it_resumes_to_the_same_bytes(tmp_path):
     np.testing.assert_equal(arrays, expected)
 
 
+@pytest.mark.parametrize("device", DEVICES)
+def test_batches_at_once_learn_too(device, tmp_path, monkeypatch):
+    monkeypatch.setattr("tasks.cnn.multi_learner._WARM_UP_BATCHES", 2)
+    learner = learner_of(device, batches_at_once=4, learning_rate=0.1, epochs=6)
+    [(_, curve)] = run_epochs(learner, 80, 6, 6, [0], tmp_path)
+    assert max(curve.validation_f) > 0.9
+
+
+def test_batches_at_once_give_the_same_bytes_on_any_number_of_cores(tmp_path, monkeypatch):
+    monkeypatch.setattr("tasks.cnn.multi_learner._WARM_UP_BATCHES", 2)
+    results = []
+    for cores in (1, 3):
+        monkeypatch.setattr("tasks.base.threads.usable_cores", lambda cores=cores: cores)
+        [(arrays, _)] = run_epochs(
+            learner_of(batches_at_once=4), 80, 2, 2, [0], tmp_path / str(cores)
+        )
+        results.append(arrays)
+    np.testing.assert_equal(*results)
+
+
 def test_sampled_headings_hold_the_positives_and_stand_for_all():
     learner, gold = learner_of(), labelled(300, 0).gold.to_scipy().toarray()
     totals = np.zeros(HEADINGS)

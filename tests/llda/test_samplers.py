@@ -66,7 +66,7 @@ def test_expected_counts_of_a_state_are_the_sums_of_its_full_conditionals(seed):
     has_word, has_topic = small_corpus(seed)
     corpus = train.arrange(sparse(has_word), sparse(has_topic), LldaSettings(**PRIORS))
     state = train.random_state(corpus, TOPICS, seed)
-    sweep(corpus, state, seed)
+    sweep(corpus, state, 0, WORDS, seed)
     tokens = np.argwhere(has_word.T)[:, ::-1]
     assigned = corpus.topics[corpus.pair_offsets[corpus.citations] + state.choices]
     wanted = DenseTrainer(has_topic, tokens, assigned).visit()
@@ -104,6 +104,21 @@ def test_topics_follow_the_seed_and_not_the_blocks(tmp_path, monkeypatch):
     np.testing.assert_array_equal(trained(0), whole)
     assert not np.array_equal(trained(1), whole)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("parts", [2, 4, 50])
+def test_a_sweep_in_parts_keeps_the_counts_true_on_any_number_of_cores(parts, monkeypatch):
+    corpus, states = train.arrange(*map(sparse, small_corpus(2)), LldaSettings(**PRIORS)), []
+    for cores in (1, 3):
+        monkeypatch.setattr("tasks.base.threads.usable_cores", lambda cores=cores: cores)
+        states.append(state := train.random_state(corpus, TOPICS, 0))
+        for seed in range(5):
+            train.sweep_in_parts(corpus, state, parts, seed)
+    np.testing.assert_equal(*states)
+    assert not np.array_equal(state.choices, train.random_state(corpus, TOPICS, 0).choices)
+    pairs = corpus.pair_offsets[corpus.citations] + state.choices
+    assert np.array_equal(state.pair_counts, np.bincount(pairs, minlength=len(corpus.topics)))
+    assert np.array_equal(state.topic_counts, np.bincount(corpus.topics[pairs], minlength=TOPICS))
 
 
 def test_a_citation_may_have_more_headings_than_a_byte_can_number(tmp_path):
