@@ -37,9 +37,9 @@ def commands(group: str, corpus: Command, name: str) -> Iterator[Command]:
     if group == "speed":
         yield _goal("FullRun", "quick", quick, corpus)
         yield ["benchmarks.reading"]
-        for job in ("features", "svm", "cnn", "llda", "pool"):
+        for job in ("overhead", "features", "svm", "pecos", "cnn", "llda", "pool"):
             yield [f"benchmarks.{job}", *corpus]
-        yield ["benchmarks.peers", "speed", "--run", run, *corpus]
+        yield ["benchmarks.peers", "speed", "--run", run, "--quick", quick, *corpus]
     if group == "accuracy":
         yield ["benchmarks.peers", "accuracy", "--run", run, *corpus]
         yield ["benchmarks.evidence", "--run", run, "--plot", run / "calibration.svg", *corpus]

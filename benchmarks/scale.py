@@ -1,110 +1,65 @@
 """Time and memory at MEDLINE's scale, on a synthetic corpus made from a real one.
 
-``text`` prepares 100,000 and 1,000,000 citations. ``members`` trains each member on 850,000 and
-predicts 2,000; it stops the slowest early and projects their time. ``quick`` runs that profile on
-300,000. Each stage has a process of its own, whose peak memory includes the files that it maps.
+``text`` prepares 100,000 and 1,000,000 citations. ``members`` trains each member of the
+``medline`` profile on 850,000 and predicts 2,000; it stops the slowest early and projects their
+time. ``quick`` runs that profile on 300,000. Each stage has a process of its own, whose peak memory
+includes the files that it maps.
 """
 
 import argparse
-import resource
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import suppress
+from collections.abc import Sequence
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+import numpy as np
 
 from benchmarks.data import WORKDIR, prepared, splits
 from benchmarks.markdown import markdown_table
 from benchmarks.synthetic import FILE_SIZE, write_synthetic
+from benchmarks.trials import Trial, apart, finish, start
 from pipeline.graph import Systems, plan_run
-from pipeline.settings import Settings, load_settings
-from tasks.base import progress
-from tasks.base.files import files_under, link_file
-from tasks.base.task import Stage, lineage
+from pipeline.settings import load_settings
+from tasks.base.files import link_file, link_tree
+from tasks.base.task import Stage, lineage, setting, upstream
 from tasks.cnn.task import plan_cnn_multi
-from tasks.linear.task import plan_count
+from tasks.corpus.settings import CorpusSettings
+from tasks.linear.shard import Shard
+from tasks.linear.task import JoinSvm, TrainSvmShard, plan_count
 from tasks.llda.settings import ChainSettings
 from tasks.llda.task import plan_llda
+from tasks.reranker.task import plan_reranker
+from tasks.text.task import System, TrainWord2Vec, plan_system
 
 SMALL, QUICK, LARGE = 100_000, 300_000, 1_000_000
 _PREDICTED = 2000
-_SVM_SHARDS = 256
 _ONE_SWEEP = ChainSettings(burn_in=0, lag=1, samples=1)
 
 
-class Trial(NamedTuple):
-    cpu_s: float
-    peak_gb: float
-    projected: bool = False
-    disk_gb: float = 0.0
+class CopyShard(Stage):
+    """A shard's weights under other headings, which spares training them."""
 
-    @classmethod
-    def of(cls, stage: Stage) -> "Trial":
-        facts = stage.checkpoint.manifest()
-        size = sum(path.stat().st_size for path in files_under(stage.folder).values())
-        return cls(facts["cpu_s"], facts["peak_memory_mb"] / 1024, disk_gb=size / 2**30)
+    shard: TrainSvmShard = upstream()
+    number: int = setting()
 
-    def cells(self) -> list[str]:
-        seconds = f"{self.cpu_s:,.0f}" + (" (projected)" if self.projected else "")
-        return [seconds, f"{self.peak_gb:.1f}", "" if self.projected else f"{self.disk_gb:.2f}"]
+    label = "shard-copy"
 
-
-class _EnoughError(Exception):
-    pass
+    def build(self, folder: Path) -> None:
+        headings = self.shard.sources.open().headings
+        size = len(Shard.load(self.shard.folder, headings).columns)
+        link_tree(self.shard.folder / "weights", folder / "weights")
+        link_file(self.shard.folder / "biases.npy", folder / "biases.npy")
+        columns = np.arange(size, dtype=np.int32) + self.number * size
+        headings.save_columns(folder / "headings.txt", columns)
 
 
-_job: Callable[[], Any]
-
-
-def _run_job() -> Any:
-    return _job()
-
-
-def apart(job: Callable[[], Any]) -> Any:
-    """In a forked process, which inherits the job."""
-    global _job
-    _job = job
-    with ProcessPoolExecutor(1, get_context("fork")) as child:
-        return child.submit(_run_job).result()
-
-
-def finish(goal: Stage) -> Trial:
-    for stage in lineage(goal):
-        if not stage.complete():
-            apart(stage.run)
-    return Trial.of(goal)
-
-
-def start(stage: Stage, seconds: float) -> Trial:
-    """Stops at the first sign of progress after ``seconds`` of steady work."""
-    marks: list[tuple[float, float]] = []
-
-    def listen(fraction: float, note: str) -> None:
-        if fraction > (marks[-1][0] if marks else 0):
-            marks.append((fraction, time.process_time()))
-            if marks[-1][1] - marks[0][1] > seconds:
-                raise _EnoughError
-
-    def attempt() -> Trial:
-        with (
-            stage.checkpoint.drafting() as draft,
-            progress.listening(listen),
-            suppress(_EnoughError),
-        ):
-            stage.build(draft)
-        (first, began), (last, ended) = marks[0], marks[-1]
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-        return Trial(began + (ended - began) * (1 - first) / (last - first), peak, True)
-
-    for required in stage.requires():
-        finish(required)
-    trial: Trial = apart(attempt)
-    return trial
+def joined_copies(shard: Any) -> System:
+    """An SVM of the whole one's size. It has one shard fewer, as shards may differ by a heading."""
+    copies = tuple(CopyShard(shard=shard, number=n) for n in range(shard.shard[1] - 1))
+    options = {name: getattr(shard, name) for name in ("system", "sources", "settings")}
+    return plan_system(shard.system, JoinSvm(**options, shards=copies), shard.sources)
 
 
 class Scale:
@@ -120,19 +75,17 @@ class Scale:
                 link_file(path, own / path.name)
         return str(own)
 
-    def systems(self, size: int, **changes: Any) -> Systems:
+    def systems(self, size: int, profile: str) -> Systems:
         """85% is training, as in the MULE paper. Validation is the slice to predict."""
-        sizes = {"test_size": size * 15 // 100 - _PREDICTED, "validation_size": _PREDICTED}
-        settings = Settings.model_validate({"corpus": sizes, **changes})
+        corpus = CorpusSettings(test_size=size * 15 // 100 - _PREDICTED, validation_size=_PREDICTED)
+        settings = load_settings(profile).model_copy(update={"corpus": corpus, "shards": 1})
         # A work folder for each size, so that the larger does not reuse the smaller's reading.
-        return Systems(
-            settings, splits(self.corpus(size), settings.corpus, self.work / f"runs-{size}")
-        )
+        return Systems(settings, splits(self.corpus(size), corpus, self.work / f"runs-{size}"))
 
     def text(self) -> str:
         rows = []
         for size in (SMALL, LARGE):
-            sources = self.systems(size).sources
+            sources = self.systems(size, "default").sources
             finish(sources.features)
             trials = {stage.label: Trial.of(stage) for stage in lineage(sources.features)}
             del trials["vocabulary"]
@@ -156,35 +109,31 @@ class Scale:
         return markdown_table([*header, "Tokens", "Features", "All", "Peak GB", "Disk GB"], rows)
 
     def members(self, seconds: float) -> str:
-        systems = self.systems(
-            LARGE,
-            systems=["terms", "neighbours", "reranker"],
-            default_system="reranker",
-            linear={"shards": _SVM_SHARDS},
-            reranker={"training_share": 0},
-        )
-        sources, settings = systems.sources, systems.settings
-        shard = systems["svm"].member.parts()[_SVM_SHARDS // 2]
+        systems = self.systems(LARGE, "medline")
+        sources, s = systems.sources, systems.settings
+        trials = {"Features": finish(sources.features)}
+        for name in ("svm", "svm-tuned"):
+            shard = systems[name].member.parts()[s.linear.shards // 2]
+            trials[f"`{name}`, one shard of {s.linear.shards}"] = finish(shard)
+        trials["The count model"] = finish(plan_count(sources, s.linear))
+        members = (joined_copies(shard), *systems.each(("terms", "neighbours")))
         # Any system can tell LLDA how many headings to assign.
-        chain = settings.llda.model_copy(update={"training": _ONE_SWEEP})
-        llda = plan_llda(sources, systems["neighbours"], chain, settings.seed)
-        trials = {
-            f"`svm`, one shard of {_SVM_SHARDS}": finish(shard),
-            "The count model": finish(plan_count(sources, settings.linear)),
-        }
-        for system in (*systems.each(settings.systems), llda):
+        short = s.llda.model_copy(update={"training": _ONE_SWEEP})
+        llda = plan_llda(sources, systems["neighbours"], short, s.seed)
+        reranker = plan_reranker(sources, members, (), s.reranker, s.seed)
+        for system in (*members, llda, reranker):
             trials[f"`{system.name}`, training"] = finish(system.member)
-            if system.name != "reranker":
+            if system is not reranker:
                 trials[f"`{system.name}`, predicting"] = finish(system.validation)
-        trials["`llda`, training one sweep"] = trials.pop("`llda`, training")
-        trials["`llda`, the whole chain"] = start(systems["llda"].member, seconds)
-        trials["Word2Vec"] = start(systems.word2vec, seconds)
-        network = systems["cnn-rand"].member.parts()[0]
-        trials["`cnn-rand`, one heading"] = start(network, seconds)
-        # The smaller corpus's vectors spare training Word2Vec to the end.
-        vectors = self.systems(SMALL, word2vec={"epochs": 1}).word2vec
-        multi = plan_cnn_multi(sources, vectors, settings.cnn_multi, settings.seed).member
-        trials["`cnn-multi`"] = start(multi, seconds)
+        trials["`svm-tuned`, joining"] = trials.pop("`svm-tuned`, training")
+        trials["`llda`, one sweep and its average"] = trials.pop("`llda`, training")
+        trials["`llda`, training"] = start(systems["llda"].member, seconds)
+        trials["`cnn-rand`, one heading"] = start(systems["cnn-rand"].member.parts()[0], seconds)
+        once = s.word2vec.model_copy(update={"epochs": 1})
+        vectors = TrainWord2Vec(sources=sources.text_only, settings=once, seed=s.seed)
+        trials["Word2Vec, one epoch"] = finish(vectors)
+        multi = plan_cnn_multi(sources, vectors, s.cnn_multi, s.seed).member
+        trials["`cnn-multi`, training"] = start(multi, seconds)
         rows = ([name, *trial.cells()] for name, trial in trials.items())
         return markdown_table(["Stage", "CPU seconds", "Peak GB", "Disk GB"], rows)
 

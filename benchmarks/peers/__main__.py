@@ -30,6 +30,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--run", type=Path, help="the work folder of a meshline run on that corpus")
     add_work_option(parser)
     add("--peers", nargs="*", choices=INSTALLABLE, default=INSTALLABLE, help="train only these")
+    add("--quick", type=Path, help="speed: the work folder of a quick run, to compare as well")
     add("--file", type=Path, help="speed: citations to index; the default is pubmed21n1298")
     add("--slice", type=int, default=600, help="speed: how many of them Annif indexes")
     add("--seconds", type=float, default=60, help="speed: how long the concurrent clients ask")
@@ -54,8 +55,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     options = parser.parse_args(argv)
     if options.corpus and not options.corpus.is_file():
         parser.error(f"--corpus {options.corpus} is not a file")
-    if options.run and not (options.run / "latest" / "metrics.json").exists():
-        parser.error(f"--run {options.run} has no latest/metrics.json; give a finished run")
+    for run in filter(None, (options.run, options.quick)):
+        if not (run / "latest" / "metrics.json").exists():
+            parser.error(f"{run} has no latest/metrics.json; give a finished run")
     if options.job == "speed" and not options.run:
         parser.error("speed needs --run, whose model it times")
     try:
@@ -66,7 +68,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         annif = installed(options.work, "annif") / "annif"
         file = options.file or sample_file("pubmed21n1298.xml.gz")
         sizes = options.slice, options.seconds
-        for table in speed_report(steps, annif, options.run.resolve(), file, *sizes):
+        for table in speed_report(steps, annif, options.run.resolve(), options.quick, file, *sizes):
             print(table, end="\n\n", flush=True)
     except MeshlineError as error:
         sys.exit(str(error))

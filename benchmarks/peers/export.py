@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.sparse import csr_matrix, save_npz
@@ -84,8 +84,16 @@ def _write_matrices(data: Dataset, folder: Path) -> None:
     for split in ("train", *HELD_OUT):
         texts = (document["text"] for document in read_lines(folder / f"{split}.jsonl"))
         rows = vectoriser.fit_transform(texts) if split == "train" else vectoriser.transform(texts)
-        save_npz(folder / f"{split}.npz", csr_matrix(rows).sorted_indices(), compressed=False)
+        write_matrix(rows, folder / f"{split}.npz")
+    write_labels(data, folder)
+
+
+def write_matrix(rows: Any, path: Path) -> None:
+    save_npz(path, csr_matrix(rows).sorted_indices(), compressed=False)
+
+
+def write_labels(data: Dataset, folder: Path) -> None:
     gold = data.gold("train")
     trained = np.flatnonzero(gold.column_counts())
-    save_npz(folder / "labels.npz", csr_matrix(gold.to_scipy())[:, trained].sorted_indices())
+    write_matrix(gold.to_scipy()[:, trained], folder / "labels.npz")
     Lexicon(data.headings.take(trained.tolist())).save(folder / "labels.txt")

@@ -13,6 +13,7 @@ from benchmarks.peers.export import document_text, spread
 from benchmarks.peers.serving import serving
 from benchmarks.peers.steps import Seconds, Steps, timed
 from benchmarks.peers.workers.exchange import write_lines
+from pipeline.indexer import Indexer
 from tasks.base.checkpoint import MANIFEST
 from tasks.base.files import read_json
 from tasks.corpus.reading import read_citations
@@ -21,39 +22,52 @@ ENSEMBLE = "annif-ensemble"
 MESHLINE = (sys.executable, "-m", "pipeline.cli")
 CLIENTS = 16
 _REQUESTS, _WARM_UP = 300, 10
+_SUGGEST = """
+import sys
+from pipeline import Indexer
+from tasks.corpus.reading import read_citations
+Indexer.load(sys.argv[1]).suggest(read_citations(sys.argv[2]))
+"""
 
 
 def speed_report(
-    steps: Steps, annif: Path, run: Path, file: Path, annif_slice: int, crowd_s: float
+    steps: Steps,
+    annif: Path,
+    run: Path,
+    quick: Path | None,
+    file: Path,
+    annif_slice: int,
+    crowd_s: float,
 ) -> Iterator[str]:
     """Three tables, each as soon as it is measured."""
-    yield training_table(steps, run)
+    yield _training_table(steps, [quick, run] if quick else [run])
     texts = [document_text(one.title, one.abstract) for one in read_citations(file)]
     yield _indexing_table(steps, annif, run, file, len(texts), spread(texts, annif_slice))
     yield _service_table(steps.folder, annif, run, texts, crowd_s)
 
 
-def training_table(steps: Steps, run: Path) -> str:
-    """From the times that each side stored as it trained."""
+def _stages_cpu_s(run: Path) -> float:
     latest = (run / "latest").resolve()
-    ours, waiting = {}, [latest.name]
+    seconds, waiting = {}, [latest.name]
     while waiting:
-        if (name := waiting.pop()) not in ours:
+        if (name := waiting.pop()) not in seconds:
             manifest = read_json(latest.with_name(name) / MANIFEST)
-            ours[name] = manifest["cpu_s"]
+            seconds[name] = manifest["cpu_s"]
             waiting += manifest["inputs"]
-    whole = sum(ours.values())
+    return float(sum(seconds.values()))
+
+
+def _training_table(steps: Steps, runs: Sequence[Path]) -> str:
+    """From the times that each side stored as it trained."""
     annif = steps.seconds("annif-vocabulary", "annif-bonsai-train", "annif-mllm-train").cpu
-    rows = [
-        ["Annif's weighted ensemble: vocabulary, Bonsai and MLLM", f"{annif:.1f}", ""],
-        ["meshline: the whole run, raw file to report", f"{whole:.1f}", f"{annif / whole:.1f}×"],
-    ]
-    pecos, systems = steps.seconds("pecos-train").cpu, read_json(latest / "metrics.json")["systems"]
-    rows.append(["PECOS XR-Linear, from features", f"{pecos:.1f}", ""])
-    if "svm" in systems:
-        svm = systems["svm"]["train_cpu_s"]
-        rows.append(["meshline: `svm`, from features", f"{svm:.1f}", f"{pecos / svm:.1f}×"])
+    sides = {"Annif's weighted ensemble: vocabulary, Bonsai and MLLM": annif}
+    sides |= {f"meshline, raw file to report: `{run.name}`": _stages_cpu_s(run) for run in runs}
+    rows = [[name, f"{seconds:.1f}", f"{annif / seconds:.1f}×"] for name, seconds in sides.items()]
     return markdown_table(["Training", "CPU seconds", "Speed"], rows)
+
+
+def _quietly(*command: str | Path) -> Seconds:
+    return timed(partial(subprocess.run, command, stdout=subprocess.DEVNULL, check=True))
 
 
 def _indexing_table(
@@ -67,15 +81,21 @@ def _indexing_table(
     # Its start-up counts once, and the rest in proportion.
     start, sliced = np.array(annif_on(some[:1])), np.array(annif_on(some))
     theirs = Seconds(*(start + (sliced - start) * (total - 1) / (len(some) - 1)))
-    predict = [*MESHLINE, "predict", "--quiet", "--model", run, "--format", "jsonl", file]
-    ours = timed(partial(subprocess.run, predict, stdout=subprocess.DEVNULL, check=True))
-    sides = {f"`annif index`, projected from {len(some):,}": theirs, "`meshline predict`": ours}
+    predict = [*MESHLINE, "predict", "--quiet", "--model", run, "--format", "jsonl"]
+    sides = {
+        f"`annif index`, projected from {len(some):,}": theirs,
+        "`meshline predict`": _quietly(*predict, file),
+        "`Indexer.suggest`, one process": _quietly(sys.executable, "-c", _SUGGEST, run, file),
+    }
+    write_lines(steps.folder / "one.jsonl", [{"title": some[0]}])
+    alone = min(_quietly(*predict, steps.folder / "one.jsonl").wall for _ in range(3))
     rows = [
         [name, f"{cpu:.1f}", f"{wall:.1f}", f"{total / wall:.0f}", f"{theirs.wall / wall:.1f}×"]
         for name, (cpu, wall) in sides.items()
     ]
     title = f"Indexing {total:,} citations of `{file.name}`, start-up included"
-    return markdown_table([title, "CPU seconds", "Seconds", "Citations a second", "Speed"], rows)
+    table = markdown_table([title, "CPU seconds", "Seconds", "Citations a second", "Speed"], rows)
+    return f"{table}\n\nOne citation, from a cold process: {alone:.2f} s; Annif {start[1]:.1f} s."
 
 
 def _service_table(
@@ -88,6 +108,9 @@ def _service_table(
         rows.append(latency_row("`meshline serve`", service.ask(asked)[_WARM_UP:]))
         title = f"`meshline serve`, {CLIENTS} clients for {crowd_s:.0f} s"
         rows.append(latency_row(title, service.crowd(texts, CLIENTS, crowd_s)))
+    indexer = Indexer.load(run)
+    waits = [timed(partial(indexer.suggest, text)).wall for text in asked]
+    rows.append(latency_row("`Indexer.suggest`, with no service", waits[_WARM_UP:]))
     return markdown_table(
         ["One citation a request", "Requests", "Errors", "Median ms", "p99 ms"], rows
     )

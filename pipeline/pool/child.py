@@ -83,6 +83,8 @@ class Child(TaskProcess):
         faulthandler.enable(2)
         # The collector would touch, and so copy, every page of the worker's objects.
         gc.freeze()
+        # Compilation and imports make many objects and little garbage.
+        gc.set_threshold(200_000)
         os.environ.update(self._environment)
         threading.Thread(target=_end_with_worker, daemon=True).start()
         super().run()

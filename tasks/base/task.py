@@ -229,6 +229,8 @@ class MemberStage(Stage):
     TRAINING: ClassVar[str] = "training.json"
     LEAVE_ONE_OUT: ClassVar[str] = "train.parquet"
     CROSS_FITTED: ClassVar[str] = "validation.parquet"
+    cross_fits: ClassVar[bool] = False
+    """Whether it writes ``CROSS_FITTED``."""
 
     @property
     def member_folder(self) -> Path:

@@ -48,7 +48,9 @@ def _best_headings(
         for place in range(len(logits)):
             logits[place] = products[citation, place] * scale * row_scales[place] + biases[place]
         floor = nth_best(logits, heap)
-        ties, filled = (heap == floor).sum(), 0
+        ties = filled = 0
+        for logit in heap:
+            ties += logit == floor
         for place, logit in enumerate(logits):
             if logit > floor or (logit == floor and ties > 0):
                 ties -= logit == floor

@@ -206,7 +206,7 @@ class TrainMulti(MemberStage):
 
     label = "cnn-multi"
     version = 2
-    modules = ("tasks.cnn.multi_train",)
+    modules = ("tasks.cnn.multi_train", "sklearn.feature_extraction.text")
     priority = 50
     wants_gpu = True
 

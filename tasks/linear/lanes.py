@@ -22,14 +22,9 @@ def empty_block(width: int) -> Array:
     return memory[skip : skip + width * LANES].reshape(width, LANES)
 
 
-@kernel
 def step_of(weights: Floats) -> float:
     """The smallest step that fits these weights into 16 bits."""
-    # Magnitudes order as their bits do, and a maximum of integers vectorises.
-    bits, largest = weights.view(np.int32), np.int32(0)
-    for feature in range(len(bits)):
-        largest = max(largest, np.int32(bits[feature] & 0x7FFFFFFF))
-    return max(float(np.int32(largest).view(np.float32)), 1e-9) / 32767
+    return max(float(weights.max()), -float(weights.min()), 1e-9) / 32767
 
 
 @kernel

@@ -21,18 +21,40 @@ class Topics(NamedTuple):
     alpha: Floats
 
 
-@kernel
 def topic_shares(
     topics: Topics, words: Ints, table: Floats, burn_in: int, lag: int, samples: int, seed: int
 ) -> Array:
     """The CGS_p estimate of θ. ``table`` is topics × words of zeros, and is left so."""
+    floor, alpha = topics.floor.astype(np.float64), topics.alpha
+    chain = burn_in, lag, samples, seed
+    expected, scale_sums = _sample(topics, words, table, np.cumsum(floor * alpha), *chain)
+    # The prior's part of a conditional changes between samples only by its scale.
+    from_prior = floor * scale_sums.sum()
+    _unload_words(topics.seen, words, table, scale_sums, from_prior)
+    shares: Array = (expected + from_prior * alpha) / samples + alpha
+    shares /= shares.sum()
+    return shares
+
+
+@kernel
+def _sample(
+    topics: Topics,
+    words: Ints,
+    table: Floats,
+    smoothing: Array,
+    burn_in: int,
+    lag: int,
+    samples: int,
+    seed: int,
+) -> tuple[Array, Array]:
+    """Sums over the samples: each topic's mass from other tokens, and each token's normaliser."""
     np.random.seed(seed)
-    seen, floor, alpha = topics
+    seen, floor, _ = topics
     count = len(words)
-    smoothing = np.cumsum(floor.astype(np.float64) * alpha)
     offsets, known = _load_words(topics, words, table)
-    prior_mass = np.full(count, smoothing[-1])
+    prior_mass = np.empty(count)
     for token in range(count):
+        prior_mass[token] = smoothing[-1]
         if offsets[token + 1] > offsets[token]:
             prior_mass[token] += known[offsets[token + 1] - 1]
 
@@ -67,16 +89,7 @@ def topic_shares(
             for token, topic in enumerate(assigned):
                 own = (np.float64(table[topic, token]) + floor[topic]) * scales[token]
                 expected[topic] += _weighted_sum(scales, table[topic], floor[topic]) - own
-
-    # The prior's part of a conditional changes between samples only by its scale.
-    from_prior = floor.astype(np.float64) * scale_sums.sum()
-    for token, word in enumerate(words):
-        for entry in range(seen.offsets[word], seen.offsets[word + 1]):
-            from_prior[seen.columns[entry]] += seen.values[entry] * scale_sums[token]
-            table[seen.columns[entry], token] = 0
-    shares: Array = (expected + from_prior * alpha) / samples + alpha
-    shares /= shares.sum()
-    return shares
+    return expected, scale_sums
 
 
 @kernel
@@ -95,6 +108,15 @@ def _load_words(topics: Topics, words: Ints, table: Floats) -> tuple[Array, Arra
             total += seen.values[entry] * alpha[topic]
             known[offsets[token] + place] = total
     return offsets, known
+
+
+@kernel
+def _unload_words(seen: SparseRows, words: Ints, table: Floats, scales: Array, sums: Array) -> None:
+    """Clear the words' rows from ``table``, and add them to ``sums``, each times its scale."""
+    for token, word in enumerate(words):
+        for entry in range(seen.offsets[word], seen.offsets[word + 1]):
+            sums[seen.columns[entry]] += seen.values[entry] * scales[token]
+            table[seen.columns[entry], token] = 0
 
 
 @kernel

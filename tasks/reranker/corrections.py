@@ -17,8 +17,10 @@ _DAMPING = 0.08
 
 
 @kernel
-def newton_steps(nearest: SparseRows, past: SparseRows, right: Floats, asked: SparseRows) -> Array:
-    """For each entry of ``asked``, the damped step in log-odds that its neighbours' errors suggest.
+def newton_terms(
+    nearest: SparseRows, past: SparseRows, right: Floats, asked: SparseRows
+) -> tuple[Array, Array]:
+    """For each entry of ``asked``, the slope and damped curvature of its neighbours' likelihood.
 
     ``past`` holds the probabilities that the neighbours were given, and ``right`` their outcomes.
     """
@@ -34,8 +36,7 @@ def newton_steps(nearest: SparseRows, past: SparseRows, right: Floats, asked: Sp
                 if target >= asked.offsets[row]:
                     slopes[target] += weight * (right[known] - chance)
                     curvatures[target] += weight * chance * (1 - chance)
-    slopes /= curvatures
-    return slopes
+    return slopes, curvatures
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Corrections:
         return self._stepped(nearest.where(same_fold), self.similar.gold)
 
     def _stepped(self, nearest: SparseRows, chances: SparseRows) -> SparseRows:
-        steps = newton_steps(nearest, self.similar.gold, self.right, chances)
+        steps = np.divide(*newton_terms(nearest, self.similar.gold, self.right, chances))
         before = np.clip(chances.values.astype(np.float64), 1e-7, 1 - 1e-7)
         return chances._replace(values=sigmoid(np.log(before / (1 - before)) + steps))
 

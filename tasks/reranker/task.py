@@ -40,6 +40,7 @@ class TrainReranker(MemberStage):
     label = "reranker"
     modules = ("tasks.reranker.train",)
     priority = 40
+    cross_fits = True
 
     def parts(self) -> tuple[Stage, ...]:
         return tuple(stage for panel in self.further for stage in panel.stages)
@@ -87,6 +88,4 @@ def plan_reranker(
         settings=settings,
         seed=seed,
     )
-    # The validation predictions are already made, so only the test split is worth sharding.
-    whole = plan_system("reranker", member, sources, members)
-    return whole._replace(test=plan_system("reranker", member, sources, members, shards).test)
+    return plan_system("reranker", member, sources, members, shards)

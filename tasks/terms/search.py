@@ -35,12 +35,16 @@ def find_phrases(
     seen_in = np.full(phrases.width, -1, np.int64)
     for row in range(len(title_lengths)):
         tokens = text[offsets[row] : offsets[row + 1]]
-        places = np.flatnonzero(tokens != SKIPPED)
-        words, title = tokens[places], 0
-        for at, word in enumerate(words):
-            title += places[at] < title_lengths[row]
+        places, words = np.empty(len(tokens), np.int32), np.empty(len(tokens), np.int32)
+        length = title = 0
+        for place, word in enumerate(tokens):
+            if word != SKIPPED:
+                places[length], words[length] = place, word
+                length += 1
+                title += place < title_lengths[row]
             if word >= 0:
                 seen_in[word] = row
+        words = words[:length]
         for at, word in enumerate(words):
             if word < 0:
                 continue

@@ -139,8 +139,8 @@ def weigh_citations(
             counts[found] = 0
             values[entry] = (1.0 + np.log(zoned)) * idf[found] if zoned != 1.0 else idf[found]
             squares += np.float64(values[entry]) ** 2
-        if squares > 0:
-            values[start:filled] /= np.float32(np.sqrt(squares))
+        for entry in range(start, filled if squares > 0 else start):
+            values[entry] /= np.float32(np.sqrt(squares))
         row_offsets[row + 1] = filled
     return row_offsets, columns[:filled].copy(), values[:filled].copy()
 

@@ -97,13 +97,12 @@ class Predict(Stage):
 
     def build(self, folder: Path) -> None:
         path = folder / f"{self.shard[0]:05d}.parquet"
-        cross_fitted = self.member.folder / MemberStage.CROSS_FITTED
         if self.shards:
             for shard in self.shards:
                 for part in shard.folder.glob("*.parquet"):
                     link_file(part, folder / part.name)
-        elif self.split == "validation" and cross_fitted.exists():
-            link_file(cross_fitted, path)
+        elif self.split == "validation" and self.member.cross_fits:
+            link_file(self.member.folder / MemberStage.CROSS_FITTED, path)
         else:
             inputs = {given.system: given.folder for given in self.inputs}
             member, data = self.member.member_folder, self.sources.open()
@@ -138,7 +137,8 @@ def plan_system(
         task = partial(
             Predict, system=name, split=split, member=member, sources=sources, inputs=given
         )
-        parts = tuple(task(shard=(index, shards)) for index in range(shards if shards > 1 else 0))
+        whole = shards == 1 or (split == "validation" and member.cross_fits)
+        parts = tuple(task(shard=(index, shards)) for index in range(0 if whole else shards))
         return task(shards=parts)
 
     validation = predict("validation", tuple(given.validation for given in inputs))

@@ -7,7 +7,7 @@ from scipy import sparse
 from tasks.base.arrays import SparseRows
 from tasks.reranker.ages import age_spans
 from tasks.reranker.background import Background
-from tasks.reranker.corrections import newton_steps
+from tasks.reranker.corrections import newton_terms
 from tasks.reranker.relations import Relations, exchange
 from tasks.reranker.trees import Trees, table_of
 from tasks.text.features import Vectoriser
@@ -90,5 +90,6 @@ def test_corrections_take_a_newton_step_over_the_neighbours():
     right = (np.random.default_rng(3).random(chances.shape) < 0.5) * (chances > 0)
     expected = (weights @ (right - chances)) / (weights @ (chances * (1 - chances)) + 0.08)
     nearest, past, asked = map(SparseRows.from_scipy, (nearest, past, asked))
-    steps = newton_steps(nearest, past, right[past.entry_rows, past.columns].astype("f4"), asked)
+    outcomes = right[past.entry_rows, past.columns].astype("f4")
+    steps = np.divide(*newton_terms(nearest, past, outcomes, asked))
     np.testing.assert_allclose(steps, expected[asked.entry_rows, asked.columns], atol=1e-5)

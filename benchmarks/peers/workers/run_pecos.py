@@ -1,7 +1,9 @@
-"""PECOS XR-Linear on the exported tf-idf: ``train``, or ``suggest SPLIT``."""
+"""PECOS XR-Linear on the exported tf-idf: ``train``, ``time`` that, or ``suggest SPLIT``."""
 
 import sys
+import time
 from pathlib import Path
+from typing import Any
 
 from pecos.xmc import Indexer, LabelEmbeddingFactory
 from pecos.xmc.xlinear.model import XLinearModel
@@ -14,11 +16,13 @@ BEAM = 30
 """Three times the default, since a citation's headings lie in more than ten clusters."""
 
 
-def train() -> None:
+def train() -> tuple[Any, float]:
+    """The model, and the CPU seconds that it took."""
     features, labels = load_npz("train.npz"), load_npz("labels.npz")
+    started = time.process_time()
     embeddings = LabelEmbeddingFactory.create(labels, features, method="pifa", threads=1)
     tree = Indexer.gen(embeddings, indexer_type="hierarchicalkmeans", threads=1)
-    XLinearModel.train(features, labels, C=tree, threads=1).save(MODEL)
+    return XLinearModel.train(features, labels, C=tree, threads=1), time.process_time() - started
 
 
 def suggest(split: str) -> None:
@@ -33,6 +37,8 @@ def suggest(split: str) -> None:
 
 if __name__ == "__main__":
     if sys.argv[1] == "train":
-        train()
+        train()[0].save(MODEL)
+    elif sys.argv[1] == "time":
+        print(train()[1])
     else:
         suggest(sys.argv[2])
