@@ -109,6 +109,10 @@ def agreed_files(key: str, find: Callable[[], Sequence[Path]], workdir: Path) ->
     return [LocalFile(Path(path), digest) for path, digest in found]
 
 
+def input_file(path: Path, workdir: Path) -> LocalFile:
+    return agreed_files(f"file {path}", lambda: [path.expanduser()], workdir)[0]
+
+
 def input_files(pattern: str, workdir: Path) -> list[LocalFile]:
     return agreed_files(f"files {pattern}", lambda: list_files(pattern), workdir)
 

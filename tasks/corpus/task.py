@@ -10,7 +10,7 @@ from tasks.base.progress import track
 from tasks.base.task import Stage, setting, upstream
 from tasks.corpus import sample
 from tasks.corpus.assemble import VOCABULARY, read_id_list, write_corpus
-from tasks.corpus.listing import InputFile, LocalFile, agreed_files, input_files
+from tasks.corpus.listing import InputFile, LocalFile, input_file, input_files
 from tasks.corpus.parsed import KEYS, PROBLEMS, RECORDS, write_parsed
 from tasks.corpus.recut import write_held_out, write_recut
 from tasks.corpus.settings import CorpusSettings, NlmSettings
@@ -39,7 +39,7 @@ class ReadFile(Stage):
     file: InputFile = setting(fingerprinted=False)
     digest: str = setting()
 
-    version = 2
+    version = 3
 
     @property
     def label(self) -> str:
@@ -137,10 +137,10 @@ def plan_corpus(
     corpus: str | None, vocabulary: Path | None, settings: CorpusSettings, workdir: Path
 ) -> Stage:
     """``corpus`` is a file, folder or glob. None is NLM's if the settings say so, or the sample."""
-    mesh: InputFile = _given(vocabulary, workdir) if vocabulary else sample.MESH
+    mesh: InputFile = input_file(vocabulary, workdir) if vocabulary else sample.MESH
     files: Sequence[InputFile] = [sample.BASELINE]
     lists = {split: getattr(settings, f"{split}_ids") for split in ("train", "validation", "test")}
-    id_lists = {split: _given(path, workdir) for split, path in lists.items() if path}
+    id_lists = {split: input_file(path, workdir) for split, path in lists.items() if path}
     if corpus is not None:
         files = input_files(corpus, workdir)
     elif settings.nlm.enabled:
@@ -173,10 +173,6 @@ def plan_refit(corpus: Stage, newest: int = 0) -> Stage:
     """Trains on the newest citations of all three splits, so its test split proves nothing."""
     pooled: tuple[SplitName, ...] = ("train", "validation", "test")
     return RecutCorpus(corpus=corpus, pooled=pooled, newest=newest, share=1.0)
-
-
-def _given(path: Path, workdir: Path) -> LocalFile:
-    return agreed_files(f"file {path}", lambda: [path.expanduser()], workdir)[0]
 
 
 def _plan_file(file: InputFile, workdir: Path) -> ReadFile:

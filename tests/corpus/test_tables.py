@@ -1,3 +1,4 @@
+import csv
 import io
 import zipfile
 from pathlib import Path
@@ -74,3 +75,60 @@ def test_a_workbook_with_a_stray_cell_is_refused_before_it_fills_memory():
 def test_quotes_and_commas_that_nobody_escaped():
     assert read('id\ttitle\n1\t"Smart" drugs\n')[0].title == '"Smart" drugs'
     assert [one.title for one in read("Title\nOne, two\nThree\n")] == ["One, two", "Three"]
+
+
+def tsv(rows, quoted=False):
+    rows, text = [("pmid", "title", "abstract"), *rows], io.StringIO()
+    csv.writer(text, delimiter="\t").writerows(rows)
+    return text.getvalue() if quoted else "".join("\t".join(row) + "\n" for row in rows)
+
+
+def cells_of(text):
+    return [tuple(filter(None, (one.id, one.title, one.abstract))) for one in read(text)]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [("1", '"Unclosed title', "A"), ("2", "Two", "B"), ("3", "Three", "C")],
+        [("1", "One", '"Unclosed abstract')],
+        [("1", '"Unclosed', "A"), ("2", '"Silent" ischaemia', "B"), ("3", '"Again', "C")],
+        [("1", '"Unclosed', "A"), ("2", "Two", 'A tube of 5"'), ("3", "Three", "C")],
+        [("1", "One", '"Unclosed'), ("2", 'A tube of 5"', "B")],
+        [("1", '"Unclosed', 'A tube of 5"')],
+        [("1", '"Unclosed'), ("2", 'A tube of 5"'), ("3", "Three", "C")],
+        [("1", '"Silent" ischaemia', "A"), ("2", '"Unclosed', "B"), ("3", 'Of 5"', "C")],
+    ],
+)
+def test_a_tsv_with_bare_quotation_marks_gives_every_row(rows):
+    assert cells_of(tsv(rows)) == rows
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        '"Silent" ischaemia',
+        '"Unclosed',
+        "a\tb",
+        "a\nb",
+        "a\n\tb",
+        "a\tb\n\nc\td\te",
+        '"a"\tb\n2\tc',
+    ],
+)
+def test_a_tsv_with_quoted_cells_keeps_them_whole(cell):
+    rows = [("1", cell, "A"), ("2", "Two", cell), ("3", cell, cell)]
+    expected = [tuple(" ".join(text.split()) for text in row) for row in rows]
+    assert cells_of(tsv(rows, quoted=True)) == expected
+
+
+def test_a_tsv_that_reads_both_ways_or_is_cut_off_is_refused():
+    with pytest.raises(InputError, match="line 2: the quotation marks here and on line 4"):
+        read(tsv([("1", '"Unclosed', "A"), ("2", "Two", "B"), ("3", 'Of 5"', "C")]))
+    with pytest.raises(InputError, match="line 2: a quotation mark is never closed"):
+        read(tsv([("1", "One", "Two\nparagraphs")], quoted=True)[:-6])
+
+
+def test_a_list_of_titles_may_open_quotations():
+    titles = ['"Silent" ischaemia', '"Unclosed', "One, two"]
+    assert [one.title for one in read("\n".join(["Title", *titles]))] == titles
