@@ -116,16 +116,18 @@ def _note_new_headings(table: pa.Table, known: pa.Array, added: dict[str, str]) 
             added[ui] = " ".join(names.get(ui, "").split()) or ui
 
 
+def describe_years(years: pa.ChunkedArray) -> dict[str, Any]:
+    ends = pc.min_max(years).as_py()
+    return {"citations": len(years), "first_year": ends["min"], "last_year": ends["max"]}
+
+
 def describe_split(path: Path) -> dict[str, Any]:
     table = pq.ParquetFile(path).read(["year", "indexing"], use_threads=False)
-    years = pc.min_max(table["year"]).as_py()
     counts = {
         row["values"]: row["counts"] for row in pc.value_counts(table["indexing"]).to_pylist()
     }
     return {
-        "citations": len(table),
-        "first_year": years["min"],
-        "last_year": years["max"],
+        **describe_years(table["year"]),
         "indexing": {way: counts.get(way, 0) / max(len(table), 1) for way in INDEXING_METHODS},
     }
 

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from tasks.base.files import link_file, write_json
 from tasks.base.member import load_member, stored_covered
 from tasks.base.task import MemberStage, setting, upstream
-from tasks.corpus.listing import LocalFile, agreed_files
+from tasks.corpus.listing import LocalFile, input_file
 from tasks.ensemble.selection import Selection
 from tasks.ensemble.settings import OutsideMember, SelectionSettings
 from tasks.ensemble.vote import Vote
@@ -101,8 +101,7 @@ class CountVotes(MemberStage):
 
 
 def plan_outside(settings: OutsideMember, sources: Sources) -> System:
-    path, text = settings.path.expanduser(), sources.text_only
-    (file,) = agreed_files(f"file {path}", lambda: [path], sources.corpus.checkpoint.workdir)
+    file, text = input_file(settings.path, sources.corpus.checkpoint.workdir), sources.text_only
     member = ReadOutside(
         system=settings.name, sources=text, file=file, digest=file.digest, taken=settings.system
     )

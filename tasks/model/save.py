@@ -5,11 +5,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import pyarrow.compute as pc
-
 from tasks.base.errors import SettingsError
 from tasks.base.files import link_file, link_tree, write_json
 from tasks.base.member import stored_covered, stored_needs
+from tasks.corpus.assemble import describe_years
 from tasks.model.folder import SETTINGS, SYSTEMS, TRAINING, VECTORISER, VOCABULARY, seal
 from tasks.model.training import Training
 from tasks.text.dataset import Dataset
@@ -31,16 +30,13 @@ def save_model(
     Files are hard-linked. Editing one shows in its checkpoint's date and hash, so that checkpoint
     is then rebuilt and never used as it is.
     """
-    if data.features_folder is None:
-        raise LookupError("A model needs the vectoriser of the features stage.")
     saved = _with_needs([*systems, default], members)
     for name in saved:
         link_tree(members[name], folder / SYSTEMS / name)
-    link_tree(data.features_folder / "vectoriser", folder / VECTORISER)
+    link_tree(data.vectoriser_folder, folder / VECTORISER)
     link_file(data.corpus_folder / "vocabulary.parquet", folder / VOCABULARY)
     Training.write(data.corpus_folder, folder / TRAINING)
     write_json(folder / SETTINGS, json.loads(settings_json))
-    years = pc.min_max(data.citations("train", "year")["year"]).as_py()
     positives = data.gold("train").column_counts()
     covered = {name: positives[stored_covered(members[name], data.headings)] for name in saved}
     facts = {
@@ -50,9 +46,7 @@ def save_model(
         "partial_systems": [name for name in saved if covered[name].sum() < positives.sum()],
         "refitted": refitted,
         "training": {
-            "citations": data.size("train"),
-            "first_year": years["min"],
-            "last_year": years["max"],
+            **describe_years(data.citations("train", "year")["year"]),
             "commonest_heading": data.headings.entries[int(positives.argmax())],
         },
     }

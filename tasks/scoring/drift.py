@@ -6,14 +6,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from tasks.base.arrays import SparseRows
 from tasks.base.errors import InputError
 from tasks.base.files import link_file
 from tasks.base.predictions import Predictions
-from tasks.corpus.assemble import VOCABULARY
+from tasks.corpus.assemble import VOCABULARY, describe_years
 from tasks.corpus.gather import gather
 from tasks.corpus.recut import in_time_order
 from tasks.scoring.bootstrap import Bootstrap, Estimate, compare
@@ -58,7 +56,7 @@ def reaching_back(trainings: Sequence[Trained], settings: ScoringSettings) -> di
     test = trainings[0].data.citations("test", "year")["year"]
     bootstrap, points, estimates = Bootstrap(len(test), settings), [], []
     for trained in trainings:
-        points.append(_span(trained.data.citations("train", "year")["year"]))
+        points.append(describe_years(trained.data.citations("train", "year")["year"]))
         estimates.append(bootstrap.estimates(Tally.of(*trained.decisions_and_gold())))
     for measure in _MEASURES:
         sizes = [str(point["citations"]) for point in points]
@@ -66,7 +64,7 @@ def reaching_back(trainings: Sequence[Trained], settings: ScoringSettings) -> di
         compared = compare(rivals, settings.confidence)
         for size, point in zip(sizes, points, strict=True):
             point[measure] = compared[size]
-    return {"test": _span(test), "trainings": points}
+    return {"test": describe_years(test), "trainings": points}
 
 
 def later_slices(trained: Trained, slices: int, settings: ScoringSettings) -> dict[str, Any]:
@@ -81,10 +79,10 @@ def later_slices(trained: Trained, slices: int, settings: ScoringSettings) -> di
         tally = Tally.of(decisions.slice(start, stop), gold.slice(start, stop))
         estimates.append(Bootstrap(stop - start, seeded).estimates(tally))
         scores = {name: _stated(estimates[-1][name], settings) for name in _MEASURES}
-        points.append(_span(years[start:stop]) | scores)
+        points.append(describe_years(years[start:stop]) | scores)
     half = slices // 2
     return {
-        "train": _span(trained.data.citations("train", "year")["year"]),
+        "train": describe_years(trained.data.citations("train", "year")["year"]),
         "slices": points,
         "later_half_against_earlier": {
             name: _mean(estimates[-half:], name).against(_mean(estimates[:half], name))
@@ -100,8 +98,3 @@ def _stated(estimate: Estimate, settings: ScoringSettings) -> dict[str, Any]:
 def _mean(slices: Sequence[dict[str, Estimate]], measure: str) -> Estimate:
     scores, resampled = zip(*(estimates[measure] for estimates in slices), strict=True)
     return Estimate(float(np.mean(scores)), np.mean(resampled, axis=0))
-
-
-def _span(years: pa.ChunkedArray) -> dict[str, Any]:
-    ends = pc.min_max(years).as_py()
-    return {"citations": len(years), "first_year": ends["min"], "last_year": ends["max"]}
