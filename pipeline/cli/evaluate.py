@@ -65,7 +65,8 @@ def run(options: Namespace) -> int:
         result = evaluate(Gold.of(vocabulary, citations), systems, next(iter(systems)), covered)
         result["without_headings"] = sifter.counts["without_headings"]
         result["in_training"] = sifter.counts["in_training"] if model else None
-        as_json = (options.format or (options.output or Path()).suffix.lstrip(".")) == "json"
+        suffix = (options.output or Path()).suffix.lower()
+        as_json = options.format == "json" if options.format else suffix == ".json"
         text = json.dumps(result, indent=1) + "\n" if as_json else format_scores(result)
         stream.write(text.encode())
     return inputs.exit_status()

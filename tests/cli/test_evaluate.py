@@ -55,12 +55,12 @@ def test_a_cut_off_is_scored_as_scikit_learn_would(meshline, model, tmp_path):
     made = invented.citations(600, seed=4, first_id=5000)
     path = invented.write_jsonl(tmp_path / "gold.jsonl", made)
     options = ("--limit", 3, "--threshold", -0.2, "--workers", 2)
-    assert meshline("evaluate", "-m", model, path, *options, "-o", "scores.json").status == 0
+    assert meshline("evaluate", "-m", model, path, *options, "-o", "scores.JSON").status == 0
     suggestions = Indexer.load(model).suggest(made, limit=3, threshold=-0.2)
     flags = MultiLabelBinarizer().fit([[topic.ui for topic in invented.DESCRIPTORS]]).transform
     assigned = flags([[heading.ui for heading in one.headings] for one in suggestions])
     expected = f1_score(flags([one.mesh for one in made]), assigned, average="micro")
-    scores = json.loads(Path("scores.json").read_text())["systems"]["metalabeler"]
+    scores = json.loads(Path("scores.JSON").read_text())["systems"]["metalabeler"]
     assert scores["micro_f"] == pytest.approx(expected)
 
 
