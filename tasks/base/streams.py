@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import re
 import shutil
 import sys
 import tarfile
@@ -11,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, Any
 
 from tasks.base import progress
@@ -44,6 +45,13 @@ def is_side_file(name: str) -> bool:
     return name.startswith((".", "~$", "readme", "thumbs.db", "desktop.ini")) or name.endswith(
         (".md5", ".sha256", ".part", "_stats.html")
     )
+
+
+def numeric_order(path: PurePath) -> tuple[list[str], PurePath]:
+    """By name, with numbers compared as numbers, so that NLM's updates follow its baseline."""
+    return [
+        part.zfill(30) if part.isdigit() else part for part in re.split(r"(\d+)", path.name)
+    ], path
 
 
 class Allowance:
@@ -196,7 +204,9 @@ def _unzip(content: Content, layers: int) -> Iterator[Content]:
     with content.seekable() as file:
         with unpacking(content.name):
             archive = zipfile.ZipFile(file)
-        members = sorted(archive.infolist(), key=lambda member: member.filename)
+        members = sorted(
+            archive.infolist(), key=lambda one: numeric_order(PurePosixPath(one.filename))
+        )
         if _WORKBOOK_MEMBERS & set(archive.namelist()):
             content.allowance.spend(sum(member.file_size for member in members))
             file.seek(0)

@@ -15,7 +15,7 @@ from filelock import FileLock
 from tasks.base.errors import InputError
 from tasks.base.files import file_digest, read_json, write_json
 from tasks.base.listing import agreed
-from tasks.base.streams import is_side_file
+from tasks.base.streams import is_side_file, numeric_order
 from tasks.base.terminal import say
 
 _SLOW_TO_HASH_BYTES = 2 << 30
@@ -72,13 +72,6 @@ def md5_in(text: str) -> str | None:
 def md5_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
-
-
-def numeric_order(path: Path) -> tuple[list[str], Path]:
-    """By name, with numbers compared as numbers, so that NLM's updates follow its baseline."""
-    return [
-        part.zfill(30) if part.isdigit() else part for part in re.split(r"(\d+)", path.name)
-    ], path
 
 
 def list_files(pattern: str) -> list[Path]:

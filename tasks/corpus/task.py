@@ -28,6 +28,7 @@ class ReadVocabulary(Stage):
     year: int | None = setting()
 
     label = "vocabulary"
+    version = 2
 
     def build(self, folder: Path) -> None:
         with self.file.fetched() as path:

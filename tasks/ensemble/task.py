@@ -26,6 +26,8 @@ class ReadOutside(MemberStage):
     digest: str = setting()
     taken: str | None = setting()
 
+    version = 2
+
     @property
     def label(self) -> str:
         return self.system

@@ -129,6 +129,17 @@ def test_an_archive_gives_all_its_files():
     assert plain(read(data)) == plain(made)
 
 
+def test_a_zip_is_read_in_the_order_of_its_folder(tmp_path):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for name in ("a/part10", "z/part2", "part1"):
+            archive.writestr(name, f"title\n{name}\n")
+        archive.extractall(tmp_path)
+    unpacked = [one.title for path in list_files(str(tmp_path)) for one in read_citations(path)]
+    assert [one.title for one in read(file.getvalue())] == unpacked
+    assert unpacked == ["part1", "z/part2", "a/part10"]
+
+
 class Trickle(io.RawIOBase):
     def __init__(self, data):
         self.rest = memoryview(data)
