@@ -91,7 +91,7 @@ class CnnMultiSettings(Section):
     batch_size: int = Field(128, ge=1)
     """Citations in a batch."""
     batches_at_once: int = Field(1, ge=1, le=64)
-    """Batches that a step learns from, on threads. A small corpus learns less with many."""
+    """Batches whose gradients are taken together, on threads."""
     epochs: int = Field(6, ge=1)
     """Passes over the training split. A million citations need only two or three."""
     min_count: int = Field(2, ge=1)
