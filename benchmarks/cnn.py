@@ -15,6 +15,7 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from benchmarks.data import prepared
+from benchmarks.markdown import markdown_table
 from benchmarks.plain_cnn import PlainCnn, padded
 from tasks.cnn.convolution import has_int8
 from tasks.cnn.encoder import Text, frequent_words
@@ -83,14 +84,16 @@ def main(argv: Sequence[str] | None = None) -> None:
     torch.set_num_threads(1)
     with threadpool_limits(1):
         plain, gap = plain_rate(data, column, options.steps)
-        print("| Network | Training, citations/s | Against plain | Prediction, citations/s |")
-        print("|---|---:|---:|---:|")
-        print(f"| Plain PyTorch | {plain:,.0f} | | |", flush=True)
+        rows = [["Plain PyTorch", f"{plain:,.0f}", "", ""]]
         for rounded in (False, True) if has_int8() else (False,):
             settings = NetworkSettings(max_epochs=options.epochs, rounded_products=rounded)
             training, prediction = our_rates(data, data.headings.entries[column], settings)
             name = "meshline, " + ("8-bit products" if rounded else "float32")
-            print(f"| {name} | {training:,.0f} | {training / plain:.1f}× | {prediction:,.0f} |")
+            rows.append(
+                [name, f"{training:,.0f}", f"{training / plain:.1f}×", f"{prediction:,.0f}"]
+            )
+    header = ["Network", "Training, citations/s", "Against plain", "Prediction, citations/s"]
+    print(markdown_table(header, rows))
     print(f"\nIn float32, the loss and gradients differ from the plain ones by {gap:.0e} at most.")
 
 

@@ -4,13 +4,13 @@ The ids are synthetic, and have no text: the rules see only these keys in a real
 """
 
 import argparse
-import resource
-import sys
 import time
 from collections.abc import Sequence
 
 import numpy as np
 
+from benchmarks.markdown import markdown_table
+from tasks.base.machine import peak_memory
 from tasks.corpus.duplicates import DELETION
 from tasks.corpus.parsed import KEY_TYPE, Keys
 from tasks.corpus.settings import CorpusSettings
@@ -50,13 +50,11 @@ def main(argv: Sequence[str] | None = None) -> None:
     started = time.process_time()
     splits = choose_splits(keys, CorpusSettings(), {})
     seconds = time.process_time() - started
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    peak_gb = peak * (1 if sys.platform == "darwin" else 1024) / 1e9
     duplicates = sum(splits.dropped[rule] for rule in ("deleted", "superseded", "repeated_text"))
-    print("| Synthetic ids | Entries | Removed | Training | CPU seconds | Peak GB |")
-    print("|--:|--:|--:|--:|--:|--:|")
     counts = (ids, len(keys), duplicates, len(splits.rows["train"]))
-    print(f"| {' | '.join(f'{count:,}' for count in counts)} | {seconds:.1f} | {peak_gb:.2f} |")
+    row = [*(f"{count:,}" for count in counts), f"{seconds:.1f}", f"{peak_memory() / 2**30:.1f}"]
+    header = ["Synthetic ids", "Entries", "Removed", "Training", "CPU seconds", "Peak GB"]
+    print(markdown_table(header, [row]))
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from benchmarks.data import WORKDIR, build, splits
 from benchmarks.markdown import markdown_table
 from pipeline.graph import Systems
 from pipeline.settings import load_settings
+from tasks.base.batch import FIELDS
 from tasks.base.predictions import Predictions
 from tasks.model.model import Model
 from tasks.report import plots
@@ -94,7 +95,7 @@ def _table(title: str, gold: Gold, made: dict[str, Predictions]) -> str:
 
 
 def robustness(model: Model, data: Dataset, plot: Path | None) -> str:
-    citations = data.citations("test", "id", "title", "abstract", "journal", "year", "mesh")
+    citations = data.citations("test", *FIELDS, "mesh")
 
     def predicted(**fields: str | None) -> Predictions:
         table = citations

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks.data import prepared
+from benchmarks.markdown import markdown_table
 from tasks.text.features import Vectoriser
 from tasks.text.settings import FeatureSettings
 from tasks.text.stems import STOP_WORDS
@@ -37,8 +38,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         return Vectoriser.fit(tokens, names, settings).transform(tokens).width
 
     ours()  # Loads the compiled kernels.
-    print("| Vectoriser | Citations | Features | CPU seconds | Speed |\n|---|--:|--:|--:|--:|")
-    times = []
+    rows, times = [], []
     for name, run in (
         ("scikit-learn", lambda: peer.fit_transform(texts).shape[1]),
         ("meshline", ours),
@@ -46,8 +46,9 @@ def main(argv: Sequence[str] | None = None) -> None:
         started = time.process_time()
         width = run()
         times.append(time.process_time() - started)
-        timing = f"{times[-1]:.2f} | {times[0] / times[-1]:.1f}×"
-        print(f"| {name} | {len(texts):,} | {width:,} | {timing} |")
+        timing = f"{times[-1]:.2f}", f"{times[0] / times[-1]:.1f}×"
+        rows.append([name, f"{len(texts):,}", f"{width:,}", *timing])
+    print(markdown_table(["Vectoriser", "Citations", "Features", "CPU seconds", "Speed"], rows))
 
 
 if __name__ == "__main__":

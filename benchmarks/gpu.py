@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from benchmarks.markdown import markdown_table
 from benchmarks.plain_cnn import PlainCnn, padded
 from tasks.base.arrays import offsets_of
 from tasks.base.batch import Tokens
@@ -75,10 +76,12 @@ def compare(headings: int, steps: int, device: torch.device) -> None:
         "Stacks, mixed precision": stacked(True),
     }
     name = torch.cuda.get_device_name() if device.type == "cuda" else "the CPU"
-    print(f"| {headings} headings × {MODELS} models on {name} | ms a batch | Against plain |")
-    print("|---|---:|---:|")
-    for method, seconds in times.items():
-        print(f"| {method} | {1000 * MODELS * seconds:,.1f} | {alone / seconds:.1f}× |")
+    rows = [
+        [method, f"{1000 * MODELS * seconds:,.1f}", f"{alone / seconds:.1f}×"]
+        for method, seconds in times.items()
+    ]
+    title = f"{headings} headings × {MODELS} models on {name}"
+    print(markdown_table([title, "ms a batch", "Against plain"], rows))
 
 
 def main(argv: Sequence[str] | None = None) -> None:

@@ -10,8 +10,9 @@ import numpy as np
 
 from benchmarks.data import prepared
 from benchmarks.markdown import markdown_table
-from benchmarks.peers.steps import add_work_option, installed, peer_variables, timed, worker
+from benchmarks.peers.steps import add_work_option, installed, peer_variables, worker
 from benchmarks.peers.workers.exchange import write_lines
+from benchmarks.timing import timed
 from tasks.base.arrays import SparseRows
 from tasks.llda.labelled import Corpus
 from tasks.llda.settings import LldaSettings

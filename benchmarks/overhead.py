@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.markdown import markdown_table
-from benchmarks.peers.steps import timed
+from benchmarks.timing import timed
 from tasks.base.checkpoint import MANIFEST
 from tasks.base.files import read_json
 

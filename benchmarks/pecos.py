@@ -12,7 +12,8 @@ from pathlib import Path
 from benchmarks.data import prepared
 from benchmarks.markdown import markdown_table
 from benchmarks.peers.export import write_labels, write_matrix
-from benchmarks.peers.steps import add_work_option, installed, peer_variables, timed, worker
+from benchmarks.peers.steps import add_work_option, installed, peer_variables, worker
+from benchmarks.timing import timed
 from tasks.linear.settings import SvmSettings
 from tasks.linear.shard import svm_of
 from tasks.linear.train import train_shard

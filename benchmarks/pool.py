@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.data import prepared
+from benchmarks.markdown import markdown_table
 from pipeline.goals import Goal, option
 from tasks.base.checkpoint import MANIFEST
 from tasks.base.files import link_tree
@@ -103,10 +104,12 @@ def main(argv: list[str] | None = None) -> None:
             one, two = run_pool(goal, url, cores[:1]), run_pool(goal, url, cores)
         finally:
             scheduler.terminate()
-    print(f"| {len(goal.result.requires())} shards | One worker | Two workers | Speed-up |")
-    print("|---|---|---|---|")
-    for name, alone, pooled in zip(("The shards", "With start-up"), one, two, strict=True):
-        print(f"| {name} | {alone:.1f} s | {pooled:.1f} s | {alone / pooled:.2f}× |")
+    rows = [
+        [name, f"{alone:.1f} s", f"{pooled:.1f} s", f"{alone / pooled:.2f}×"]
+        for name, alone, pooled in zip(("The shards", "With start-up"), one, two, strict=True)
+    ]
+    title = f"{len(goal.result.requires())} shards"
+    print(markdown_table([title, "One worker", "Two workers", "Speed-up"], rows))
 
 
 if __name__ == "__main__":

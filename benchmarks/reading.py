@@ -5,13 +5,15 @@ Our time is the whole command's, start-up and output included. The peer's is its
 
 import argparse
 import os
-import resource
 import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
+from benchmarks.markdown import markdown_table
+from benchmarks.timing import timed
 from tasks.corpus.sample import cache_folder, sample_file
 
 _PEER_PACKAGES = ("pubmed-parser==0.5.1", "lxml", "unidecode", "six")
@@ -41,12 +43,10 @@ def time_peer(path: Path, peer: Path) -> tuple[int, float]:
 
 def time_convert(path: Path) -> tuple[int, float]:
     with tempfile.TemporaryFile() as output:
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
         command = [sys.executable, "-m", "pipeline.cli", "convert", str(path)]
-        subprocess.run(command, stdout=output, stderr=subprocess.DEVNULL, check=True)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        quietly = partial(subprocess.run, stdout=output, stderr=subprocess.DEVNULL, check=True)
+        seconds = timed(partial(quietly, command)).cpu
         output.seek(0)
-        seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
         return sum(1 for _ in output), seconds
 
 
@@ -58,9 +58,11 @@ def main(argv: Sequence[str] | None = None) -> None:
     path, peer = arguments.corpus or sample_file(), install_peer()
     runs = [(time_peer(path, peer), time_convert(path)) for _ in range(arguments.repeats)]
     theirs, ours = (min(side) for side in zip(*runs, strict=True))
-    print(f"| Reading `{path.name}` | Records | CPU seconds | Speed |\n|---|--:|--:|--:|")
-    for name, (count, seconds) in {"pubmed_parser": theirs, "`meshline convert`": ours}.items():
-        print(f"| {name} | {count:,} | {seconds:.2f} | {theirs[1] / seconds:.1f}× |")
+    rows = [
+        [name, f"{count:,}", f"{seconds:.2f}", f"{theirs[1] / seconds:.1f}×"]
+        for name, (count, seconds) in {"pubmed_parser": theirs, "`meshline convert`": ours}.items()
+    ]
+    print(markdown_table([f"Reading `{path.name}`", "Records", "CPU seconds", "Speed"], rows))
 
 
 if __name__ == "__main__":

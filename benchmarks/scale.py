@@ -30,8 +30,9 @@ from tasks.linear.shard import Shard
 from tasks.linear.task import JoinSvm, TrainSvmShard, plan_count
 from tasks.llda.settings import ChainSettings
 from tasks.llda.task import plan_llda
+from tasks.prediction.task import System, plan_system
 from tasks.reranker.task import plan_reranker
-from tasks.text.task import System, TrainWord2Vec, plan_system
+from tasks.text.task import TrainWord2Vec
 
 SMALL, QUICK, LARGE = 100_000, 300_000, 1_000_000
 _PREDICTED = 2000
@@ -106,17 +107,17 @@ class Scale:
                 ]
             )
         header = ["Citations", "Words", "Features", "Headings", "Reading, µs each", "Splitting"]
-        return markdown_table([*header, "Tokens", "Features", "All", "Peak GB", "Disk GB"], rows)
+        return markdown_table([*header, "Tokens", "Tf-idf", "All", "Peak GB", "Disk GB"], rows)
 
     def members(self, seconds: float) -> str:
         systems = self.systems(LARGE, "medline")
         sources, s = systems.sources, systems.settings
         trials = {"Features": finish(sources.features)}
-        for name in ("svm", "svm-tuned"):
-            shard = systems[name].member.parts()[s.linear.shards // 2]
-            trials[f"`{name}`, one shard of {s.linear.shards}"] = finish(shard)
+        count = s.linear.shards
+        shards = {name: systems[name].member.parts()[count // 2] for name in ("svm", "svm-tuned")}
+        trials |= {f"`{name}`, one shard of {count}": finish(shards[name]) for name in shards}
         trials["The count model"] = finish(plan_count(sources, s.linear))
-        members = (joined_copies(shard), *systems.each(("terms", "neighbours")))
+        members = (joined_copies(shards["svm-tuned"]), *systems.each(("terms", "neighbours")))
         # Any system can tell LLDA how many headings to assign.
         short = s.llda.model_copy(update={"training": _ONE_SWEEP})
         llda = plan_llda(sources, systems["neighbours"], short, s.seed)

@@ -15,6 +15,7 @@ from liblinear import liblinearutil
 from scipy.sparse import csr_matrix
 
 from benchmarks.data import prepared
+from benchmarks.markdown import markdown_table
 from tasks.base.arrays import Array, SparseRows
 from tasks.linear.examples import Examples
 from tasks.linear.settings import SvmSettings, TunedSvmSettings
@@ -59,9 +60,9 @@ def evenly(problems: Sequence[Problem], count: int) -> list[Problem]:
     return [problems[(2 * at + 1) * len(problems) // (2 * count)] for at in range(count)]
 
 
-def show(name: str, headings: int, theirs: float, ours: float, excess: float) -> None:
-    times = f"{1000 * theirs:.1f} | {1000 * ours:.2f} | {theirs / ours:.1f}×"
-    print(f"| {name} | {headings:,} | {times} | {excess:+.3%} |", flush=True)
+def row_of(name: str, headings: int, theirs: float, ours: float, excess: float) -> list[str]:
+    times = f"{1000 * theirs:.1f}", f"{1000 * ours:.2f}", f"{theirs / ours:.1f}×"
+    return [name, f"{headings:,}", *times, f"{excess:+.3%}"]
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -79,9 +80,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     ours = partial(solve, Examples.of(features), features.width, tolerance=settings.tolerance)
     peer = Liblinear(features, settings.tolerance)
 
-    print("| Positives | Headings | LIBLINEAR, ms | meshline, ms | Ratio | Objective, worst |")
-    print("|---|--:|--:|--:|--:|--:|")
-    bands = []
+    bands, rows = [], []
     for low, high in pairwise(BANDS):
         band = [problem for problem in problems if low <= len(problem.positives) < high]
         if not band:
@@ -94,10 +93,14 @@ def main(argv: Sequence[str] | None = None) -> None:
         solved = sum(1 for _ in ours(evenly(band, options.ours)))
         seconds = (time.process_time() - started) / solved
         bands.append((len(band), theirs.mean(), seconds, excesses.max()))
-        show(f"{low} to {high - 1}" if high < np.inf else f"{low} or more", *bands[-1])
+        name = f"{low} to {high - 1}" if high < np.inf else f"{low} or more"
+        rows.append(row_of(name, *bands[-1]))
     sizes, their_seconds, our_seconds, excesses = np.transpose(bands)
     shares = sizes / sizes.sum()
-    show("All", len(problems), shares @ their_seconds, shares @ our_seconds, excesses.max())
+    means = shares @ their_seconds, shares @ our_seconds
+    rows.append(row_of("All", len(problems), *means, excesses.max()))
+    header = ["Positives", "Headings", "LIBLINEAR, ms", "meshline, ms", "Ratio", "Objective, worst"]
+    print(markdown_table(header, rows))
     totals = f"LIBLINEAR {sizes @ their_seconds:.0f} s, meshline {sizes @ our_seconds:.1f} s"
     print(f"\nTimes are CPU time a heading. For all headings: {totals}.")
 

@@ -1,6 +1,5 @@
 """Time, memory and disk of one stage, run in a process of its own."""
 
-import resource
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 
 from tasks.base import progress
 from tasks.base.files import files_under
+from tasks.base.machine import peak_memory
 from tasks.base.task import Stage, lineage
 
 
@@ -74,7 +74,7 @@ def start(stage: Stage, seconds: float) -> Trial:
         ):
             stage.build(draft)
         (first, began), (last, ended) = marks[0], marks[-1]
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+        peak = peak_memory() / 2**30
         return Trial(began + (ended - began) * (1 - first) / (last - first), peak, True)
 
     for required in stage.requires():

@@ -15,11 +15,12 @@ from tasks.linear.task import plan_metalabeler, plan_svm
 from tasks.llda.task import plan_llda
 from tasks.model.task import SaveModel, plan_model
 from tasks.neighbours.task import plan_neighbours
+from tasks.prediction.task import System, plan_system
 from tasks.report.task import plan_drift_page, plan_report
 from tasks.reranker.task import Panel, RefitReranker, plan_reranker
 from tasks.scoring.task import plan_drift_studies, plan_papers, plan_scores
 from tasks.terms.task import plan_terms
-from tasks.text.task import System, TrainWord2Vec, plan_sources, plan_system
+from tasks.text.task import TrainWord2Vec, plan_sources
 
 _VOTERS = ("svm", *get_args(Baseline))
 

@@ -11,8 +11,9 @@ import numpy as np
 from benchmarks.markdown import markdown_table
 from benchmarks.peers.export import document_text, spread
 from benchmarks.peers.serving import serving
-from benchmarks.peers.steps import Seconds, Steps, timed
+from benchmarks.peers.steps import Steps
 from benchmarks.peers.workers.exchange import write_lines
+from benchmarks.timing import Seconds, timed
 from pipeline.indexer import Indexer
 from tasks.base.checkpoint import MANIFEST
 from tasks.base.files import read_json

@@ -2,15 +2,13 @@
 
 import argparse
 import os
-import resource
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
+from benchmarks.timing import Seconds, timed
 from tasks.base.errors import MeshlineError
 from tasks.base.files import read_json, write_json
 from tasks.base.terminal import say
@@ -25,25 +23,6 @@ INSTALLS = {
     "tomotopy": ["tomotopy==0.14.0"],
 }
 Command = Sequence[str | Path]
-
-
-class Seconds(NamedTuple):
-    cpu: float
-    wall: float
-
-
-def timed(work: Callable[[], object]) -> Seconds:
-    """The CPU time includes that of the child processes that ``work`` waits for."""
-
-    def clocks() -> Seconds:
-        children = resource.getrusage(resource.RUSAGE_CHILDREN)
-        cpu = time.process_time() + children.ru_utime + children.ru_stime
-        return Seconds(cpu, time.perf_counter())
-
-    before = clocks()
-    work()
-    after = clocks()
-    return Seconds(after.cpu - before.cpu, after.wall - before.wall)
 
 
 def peer_variables() -> dict[str, str]:

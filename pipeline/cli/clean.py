@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from pipeline.cli.messages import counted
 from pipeline.cli.workdir import label_of, require_workdir
 from pipeline.pool.records import Run, read_runs
 from tasks.base.checkpoint import Checkpoint
+from tasks.base.terminal import counted
 
 
 def run(options: Namespace) -> int:

@@ -12,12 +12,13 @@ import pyarrow as pa
 from pipeline.cli.arguments import DEFAULT_WORKDIR
 from pipeline.cli.destination import destination
 from pipeline.cli.inputs import Inputs, chosen_vocabulary
-from pipeline.cli.messages import Meter, counted, tell
+from pipeline.cli.messages import Meter, tell
 from tasks.base.arrays import Flags, SparseRows
 from tasks.base.citation import Citation
 from tasks.base.errors import InputError, SettingsError
 from tasks.base.machine import usable_cores
 from tasks.base.predictions import Predictions
+from tasks.base.terminal import counted
 from tasks.ensemble.outside import Outside, read_outside
 from tasks.model.choice import Cutoff
 from tasks.model.given import in_batches

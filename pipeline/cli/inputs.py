@@ -6,10 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from pipeline.cli.messages import Meter, counted, tell
+from pipeline.cli.messages import Meter, tell
 from tasks.base.citation import Citation
 from tasks.base.errors import InputError
 from tasks.base.progress import listening
+from tasks.base.terminal import counted
 from tasks.corpus.listing import list_files
 from tasks.corpus.names import HeadingResolver
 from tasks.corpus.reading import read_citations, read_current

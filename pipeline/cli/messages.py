@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from pipeline.output.text import one_line
+from tasks.base.terminal import counted
 
 Item = TypeVar("Item")
 
@@ -18,10 +19,6 @@ _FIRST_REDRAW_S, _REDRAW_S, _LOG_LINE_S = 1.0, 0.2, 10.0
 def tell(message: str) -> None:
     erase = _ERASE_LINE if sys.stderr.isatty() else ""
     print(f"{erase}meshline: {one_line(message)}", file=sys.stderr, flush=True)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 class Meter:

@@ -17,6 +17,7 @@ from tasks.base.files import file_digest, link_file, read_json, write_json
 from tasks.base.listing import agreed
 from tasks.base.progress import report
 from tasks.base.task import Stage, setting, upstream
+from tasks.base.terminal import counted
 from tasks.corpus.duplicates import DELETION
 from tasks.corpus.listing import input_files
 from tasks.corpus.parsed import KEYS, PROBLEMS, RECORDS
@@ -93,7 +94,7 @@ class GatherIndexed(Stage):
         for name, shard in zip(self.names, self.shards, strict=True):
             link_file(shard.folder / _PART, folder / "headings" / name)
             citations += pq.read_metadata(shard.folder / _PART).num_rows
-        lines = [f"Indexed {citations:,} citations. Files read: {len(self.sources):,}."]
+        lines = [f"Indexed {counted(citations, 'citation')}. Files read: {len(self.sources):,}."]
         found = (read_json(source.folder / PROBLEMS) for source in self.sources)
         if problems := [each for each in found if each["count"]]:
             write_json(folder / PROBLEMS, problems)

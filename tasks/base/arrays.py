@@ -51,6 +51,13 @@ def gather_runs(offsets: Offsets, runs: Array) -> tuple[Offsets, Offsets]:
     return packed, np.repeat(offsets[runs] - packed[:-1], lengths) + np.arange(packed[-1])
 
 
+def counts_of(numbers: Ints, size: int) -> Offsets:
+    """As ``np.bincount``, which would make a 64-bit copy of the numbers."""
+    counts = np.zeros(size, np.int64)
+    np.add.at(counts, numbers, 1)
+    return counts
+
+
 def distinct(keys: Array) -> Array:
     """As ``np.unique``, for integers that are not negative."""
     ascending = np.sort(keys)
@@ -131,7 +138,7 @@ class SparseRows(NamedTuple):
         return ranks
 
     def column_counts(self) -> Offsets:
-        return np.bincount(self.columns, minlength=self.width)
+        return counts_of(self.columns, self.width)
 
     def transpose(self) -> "SparseRows":
         return SparseRows.from_scipy(self.to_scipy().T)

@@ -1,6 +1,6 @@
 """What a member sees of the citations that it scores."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,8 +9,13 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from tasks.base.arrays import Ints, Offsets, SparseRows, load_array, save_arrays
+from tasks.base.arrays import Ints, Offsets, SparseRows, counts_of, load_array, save_arrays
 from tasks.base.lexicon import Lexicon
+from tasks.base.progress import track
+
+SLICE = 20_000
+FIELDS = ("id", "title", "abstract", "journal", "year")
+"""What a member may see of a citation."""
 
 
 @dataclass(frozen=True)
@@ -30,10 +35,12 @@ class Tokens:
         return len(self.title_lengths)
 
     def word_counts(self) -> Offsets:
-        # Unlike bincount, this makes no 64-bit copy of the ids.
-        counts = np.zeros(len(self.words), np.int64)
-        np.add.at(counts, self.ids, 1)
-        return counts
+        return counts_of(self.ids, len(self.words))
+
+    def slices(self, note: str = "") -> Iterator[tuple[int, "Tokens"]]:
+        """Runs of citations that bound a pass's memory, each with its first row."""
+        for start in track(range(0, len(self), SLICE), note):
+            yield start, self.slice(start, start + SLICE)
 
     def slice(self, start: int, stop: int) -> "Tokens":
         """These citations, with only the words that they use."""
@@ -59,12 +66,12 @@ class Tokens:
 
 
 class Batch:
-    """Citations (``id``, ``title``, ``abstract``, ``journal``, ``year``), never their headings."""
+    """Citations' ``FIELDS``, never their headings."""
 
     def __init__(
         self, citations: pa.Table, tokens: Tokens, vectorise: Callable[[], SparseRows]
     ) -> None:
-        self.citations = citations.select(["id", "title", "abstract", "journal", "year"])
+        self.citations = citations.select(list(FIELDS))
         self.tokens = tokens
         self._vectorise = vectorise
 

@@ -1,8 +1,10 @@
-"""What this host offers to the run."""
+"""What this host offers to the run, and what this process has used."""
 
 import math
 import os
+import resource
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -38,6 +40,18 @@ def usable_memory() -> int:
     limits += [(megabytes << 20) * usable_cores() for megabytes in _stated("SLURM_MEM_PER_CPU")]
     limits += [int(limit) for (limit,) in _group_limits("memory.max")]
     return min(limits)
+
+
+def cpu_seconds() -> float:
+    """With those of the child processes that have been waited for."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def peak_memory() -> int:
+    """In bytes, with the pages of mapped files that were read."""
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak if sys.platform == "darwin" else peak << 10
 
 
 def _stated(*variables: str) -> list[int]:

@@ -8,8 +8,6 @@ A stage declares its parameters with ``upstream()`` and ``setting()`` and fills 
 # mypy: disable-error-code="no-untyped-call"
 
 import json
-import resource
-import sys
 import time
 from collections.abc import Iterator
 from functools import cache, cached_property
@@ -24,6 +22,7 @@ from threadpoolctl import threadpool_limits
 from tasks.base import progress
 from tasks.base.checkpoint import Checkpoint
 from tasks.base.errors import CheckpointError
+from tasks.base.machine import cpu_seconds, peak_memory
 from tasks.base.terminal import ProgressLines
 
 
@@ -150,7 +149,7 @@ class Stage(luigi.Task):
             if self.complete():
                 return
             verify([stage for stage in self.requires() if not (stage.trusted and stage.complete())])
-            started, cpu_before = time.perf_counter(), _cpu_seconds()
+            started, cpu_before = time.perf_counter(), cpu_seconds()
             lines = ProgressLines(self.label, self._tell_scheduler)
             with self.checkpoint.drafting() as draft:
                 try:
@@ -160,7 +159,7 @@ class Stage(luigi.Task):
                     # Damage to an input since it was checked is the cause, whatever the symptom.
                     verify(self.requires())
                     raise
-                wall_s, cpu_s = time.perf_counter() - started, _cpu_seconds() - cpu_before
+                wall_s, cpu_s = time.perf_counter() - started, cpu_seconds() - cpu_before
                 self.checkpoint.publish(draft, self._facts(wall_s, cpu_s))
 
     def _tell_scheduler(self, fraction: float, note: str) -> None:
@@ -172,7 +171,6 @@ class Stage(luigi.Task):
 
     def _facts(self, wall_s: float, cpu_s: float) -> dict[str, object]:
         parts_cpu_s = sum(part.checkpoint.manifest()["total_cpu_s"] for part in self.parts())
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         return {
             "label": self.label,
             "stage": type(self).__name__,
@@ -180,7 +178,7 @@ class Stage(luigi.Task):
             "wall_s": wall_s,
             "cpu_s": cpu_s,
             "total_cpu_s": cpu_s + parts_cpu_s,
-            "peak_memory_mb": peak / (1 << 20 if sys.platform == "darwin" else 1 << 10),
+            "peak_memory_mb": peak_memory() / 2**20,
         }
 
 
@@ -196,11 +194,6 @@ def verify(stages: list[Stage]) -> None:
             f"The checkpoint {damaged[0].folder} was damaged on disk and has been removed; "
             "run the same command again to rebuild it."
         )
-
-
-def _cpu_seconds() -> float:
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def lineage(goal: Stage) -> list[Stage]:

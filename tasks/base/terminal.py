@@ -36,3 +36,7 @@ class ProgressLines:
             self._pause = min(self._pause * 1.2, _LONGEST_SILENCE_S)
             self._print_at = now + self._pause
             say(f"{self._label}: {fraction:.0%} {note}".rstrip())
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -4,9 +4,10 @@ from pathlib import Path
 
 from tasks.base.task import MemberStage, setting, upstream
 from tasks.baselines.settings import BaselineSettings
+from tasks.prediction.task import System, plan_system
 from tasks.text.focus import Focus, Slot, slots_of
 from tasks.text.settings import FocusSettings
-from tasks.text.task import Sources, System, plan_system
+from tasks.text.task import Sources
 
 
 class TrainBaseline(MemberStage):

@@ -53,11 +53,11 @@ class _Gradient(NamedTuple):
     mean_squares: Tensor
 
 
-def _random(draw: Generator | None, like: Tensor) -> Tensor:
+def _random(draw: Generator, like: Tensor) -> Tensor:
     return torch.rand(like.shape, generator=draw, device=like.device)
 
 
-def _dropped(values: Tensor, rate: float, draw: Generator | None) -> Tensor:
+def _dropped(values: Tensor, rate: float, draw: Generator) -> Tensor:
     return values * ((_random(draw, values) >= rate) / (1 - rate)) if rate else values
 
 
@@ -108,7 +108,7 @@ class MultiLearner(Learner):
         self.layers = MultiLayers(*placed(*(layer.astype(np.float32) for layer in layers)))
         self._squares = [layer.new_full((len(layer),), _EPSILON) for layer in self.layers]
 
-    def sampled(self, rows: Tensor, draw: Generator | None = None) -> tuple[Tensor, Tensor, Tensor]:
+    def sampled(self, rows: Tensor, draw: Generator) -> tuple[Tensor, Tensor, Tensor]:
         """The step's headings, citations × those labels, and weights that undo the sampling."""
         offsets, entries = gather_runs(self._gold[0], rows)
         positive = self._gold[1][entries]
@@ -125,7 +125,7 @@ class MultiLearner(Learner):
         passage: Passage,
         rows: Tensor,
         dropout: float,
-        draw: Generator | None = None,
+        draw: Generator,
     ) -> Tensor:
         """Training citations × the headings of ``layers``."""
         settings = self._settings

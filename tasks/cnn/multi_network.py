@@ -10,15 +10,15 @@ from functools import cached_property
 
 import numpy as np
 
-from tasks.base.arrays import Array, Floats, Ints, Offsets, sigmoid
+from tasks.base.arrays import Array, Floats, Ints, sigmoid
 from tasks.base.batch import Tokens
+from tasks.base.best import append_best
 from tasks.base.compiled import kernel
 from tasks.base.lexicon import Lexicon
 from tasks.cnn.encoder import Encoder, Text
 from tasks.cnn.keywords import keywords_of
 from tasks.cnn.rounding import rounded
 from tasks.cnn.sparse import sparse_product
-from tasks.linear.ranking import nth_best
 
 GAIN = 4.0
 """Multiplies a heading's product with the citation's vector."""
@@ -39,23 +39,15 @@ def weighted_sums(rows: Ints, weights: Floats, dense: Floats) -> Floats:
 @kernel
 def _best_headings(
     products: Floats, scales: Floats, row_scales: Floats, biases: Floats, count: int
-) -> tuple[Offsets, Floats]:
+) -> tuple[Ints, Floats]:
     """The places, ascending, and logits of each citation's best. Ties go to the lower place."""
-    places = np.zeros((len(products), count), np.int64)
+    places = np.zeros((len(products), count), np.int32)
     best = np.zeros(places.shape, np.float32)
     logits, heap = np.empty_like(biases), np.empty(count, np.float32)
     for citation, scale in enumerate(scales):
         for place in range(len(logits)):
             logits[place] = products[citation, place] * scale * row_scales[place] + biases[place]
-        floor = nth_best(logits, heap)
-        ties = filled = 0
-        for logit in heap:
-            ties += logit == floor
-        for place, logit in enumerate(logits):
-            if logit > floor or (logit == floor and ties > 0):
-                ties -= logit == floor
-                places[citation, filled], best[citation, filled] = place, logit
-                filled += 1
+        append_best(logits, heap, np.inf, places[citation], best[citation], 0)
     return places, best
 
 

@@ -79,9 +79,9 @@ class CnnMultiSettings(Section):
     candidates: int = Field(100, ge=1)
     """Headings that are scored with attention, and stored, for each citation."""
     training_candidates: int = Field(64, ge=1)
-    """Headings that are scored with attention in training, among those in the step."""
+    """Headings that are scored with attention in training, among those in the batch."""
     sampled_headings: int = Field(2048, ge=1)
-    """About this many headings are drawn for each step, beside those that its citations have."""
+    """About this many headings are drawn for each batch, beside those that its citations have."""
     dropout: float = Field(0.3, ge=0, lt=1)
     """The share of keywords, pooled features and hidden units that a training step hides."""
     learning_rate: float = Field(0.015, gt=0)

@@ -8,9 +8,10 @@ from tasks.base.errors import SettingsError
 from tasks.base.files import link_tree, write_json
 from tasks.base.task import MemberStage, Stage, setting, upstream
 from tasks.cnn.settings import CnnMultiSettings, CnnSettings, NetworkSettings
+from tasks.prediction.task import System, plan_system
 from tasks.text.focus import Focus, Slot, slots_of
 from tasks.text.settings import FocusSettings
-from tasks.text.task import Sources, System, plan_system
+from tasks.text.task import Sources
 
 
 class _Training(Stage):

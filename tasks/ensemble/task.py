@@ -14,7 +14,8 @@ from tasks.corpus.listing import LocalFile, input_file
 from tasks.ensemble.selection import Selection
 from tasks.ensemble.settings import OutsideMember, SelectionSettings
 from tasks.ensemble.vote import Vote
-from tasks.text.task import Predict, Sources, System, plan_system
+from tasks.prediction.task import Predict, System, plan_system
+from tasks.text.task import Sources
 
 
 class ReadOutside(MemberStage):

@@ -8,10 +8,10 @@ cost of its class. The weights are ``Σ α y x`` and the gradient is ``y (w·x +
 import numpy as np
 
 from tasks.base.arrays import Array, Floats, Ints
+from tasks.base.best import nth_best
 from tasks.base.compiled import kernel
 from tasks.base.intrinsics import CACHE_LINE, prefetch
 from tasks.linear.examples import Examples, add_row, dot, shuffle
-from tasks.linear.ranking import nth_best
 
 _SAMPLED_RANK = 32
 _NEGLIGIBLE = 0.025

@@ -5,7 +5,8 @@ from pathlib import Path
 from tasks.base.member import stored_covered
 from tasks.base.task import MemberStage, Stage, setting, upstream
 from tasks.linear.settings import CountSettings, LinearSettings, SvmSettings
-from tasks.text.task import Sources, System, plan_system
+from tasks.prediction.task import System, plan_system
+from tasks.text.task import Sources
 
 
 class TrainSvmShard(Stage):
@@ -37,7 +38,7 @@ class JoinSvm(MemberStage):
     shards: tuple[TrainSvmShard, ...] = upstream(fingerprinted=False)
 
     version = 2
-    modules = ("tasks.linear.train",)
+    modules = ("tasks.linear.shard",)
     priority = 40
 
     @property

@@ -29,10 +29,6 @@ class Corpus(NamedTuple):
     alpha: float
     beta: float
 
-    @property
-    def words(self) -> int:
-        return len(self.word_offsets) - 1
-
 
 class State(NamedTuple):
     choices: Array

@@ -5,7 +5,8 @@ from pathlib import Path
 from tasks.base.files import write_json
 from tasks.base.task import MemberStage, setting, upstream
 from tasks.llda.settings import LldaSettings
-from tasks.text.task import Sources, System, plan_system
+from tasks.prediction.task import System, plan_system
+from tasks.text.task import Sources
 
 
 class TrainLlda(MemberStage):

@@ -44,16 +44,17 @@ def random_state(corpus: Corpus, topics: int, seed: int) -> State:
 
 def sweep_in_parts(corpus: Corpus, state: State, parts: int, seed: int) -> None:
     """Each part of the words sees the other parts' tokens as they were before the sweep."""
+    pairs_before, topics_before = state.pair_counts.copy(), state.topic_counts.copy()
 
-    def changes(words: tuple[int, int]) -> tuple[Ints, Ints]:
-        pairs, topics = state.pair_counts.copy(), state.topic_counts.copy()
-        sweep(corpus, State(state.choices, pairs, topics), *words, (seed + words[0]) % 2**32)
-        return pairs - state.pair_counts, topics - state.topic_counts
+    def swept(words: tuple[int, int]) -> State:
+        own = State(state.choices, pairs_before.copy(), topics_before.copy())
+        sweep(corpus, own, *words, (seed + words[0]) % 2**32)
+        return own
 
     spans = spans_of(corpus.word_offsets, len(corpus.citations) // parts + 1)
-    for pairs, topics in list(Threads(parts).map(changes, spans)):
-        state.pair_counts[:] += pairs
-        state.topic_counts[:] += topics
+    for own in Threads(parts).map(swept, spans):
+        state.pair_counts[:] += own.pair_counts - pairs_before
+        state.topic_counts[:] += own.topic_counts - topics_before
 
 
 def train_topics(

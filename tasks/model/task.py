@@ -6,7 +6,8 @@ from pathlib import Path
 from tasks.base.files import read_json
 from tasks.base.task import MemberStage, Stage, setting, upstream
 from tasks.model.save import save_model
-from tasks.text.task import Predict, Sources, System
+from tasks.prediction.task import Predict, System
+from tasks.text.task import Sources
 
 
 class SaveModel(Stage):

@@ -6,8 +6,9 @@ import numpy as np
 
 from tasks.base.task import MemberStage, setting, upstream
 from tasks.neighbours.settings import NeighboursSettings
-from tasks.text.predict import write_batches
-from tasks.text.task import Sources, System, plan_system
+from tasks.prediction.batches import write_batches
+from tasks.prediction.task import System, plan_system
+from tasks.text.task import Sources
 
 
 class IndexNeighbours(MemberStage):

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from tasks.base.arrays import SparseRows
+from tasks.base.batch import FIELDS
 from tasks.base.lexicon import Lexicon
 from tasks.scoring.hierarchy import overlap
 from tasks.scoring.split import ScoredSplit
@@ -39,7 +40,7 @@ def examples(split: ScoredSplit, decisions: SparseRows) -> list[Json]:
     f = overlap(decisions.entry_keys, gold.entry_keys, gold.height, gold.width).f
     order = np.argsort(f, kind="stable")
     rows = {int(order[round(share * (len(f) - 1))]): label for label, share in _EXAMPLES.items()}
-    citations = split.data.citations("test", "id", "title", "abstract", "journal", "year")
+    citations = split.data.citations("test", *FIELDS)
     shown = []
     for row, label in rows.items():
         (columns, scores), wanted = decisions.row(row), gold.row(row)[0]

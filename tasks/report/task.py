@@ -4,8 +4,9 @@ from pathlib import Path
 
 from tasks.base.files import link_file, read_json
 from tasks.base.task import MemberStage, Stage, lineage, upstream
+from tasks.prediction.task import Predict
 from tasks.scoring.task import ScoreSystems, files_of
-from tasks.text.task import Predict, Sources
+from tasks.text.task import Sources
 
 
 class WriteReport(Stage):

@@ -123,10 +123,10 @@ def _traits(data: Dataset, gold: SparseRows, phrases: Phrases) -> Floats:
     vocabulary: Vocabulary = data.vocabulary
     counts, trees = gold.column_counts(), vocabulary.trees
     branches = Lexicon(sorted({own[0][:3] for own in trees if own}))
-    tokens, named = data.tokens("train"), np.zeros(gold.width)
-    for start in range(0, gold.height, 20_000):
-        part = gold.slice(start, start + 20_000)
-        coverage = phrases.coverage(tokens.slice(start, start + 20_000), part)[1]
+    named = np.zeros(gold.width)
+    for start, tokens in data.tokens("train").slices("reading headings' names"):
+        part = gold.slice(start, start + len(tokens))
+        coverage = phrases.coverage(tokens, part)[1]
         named += np.bincount(part.columns, coverage > 0.999, gold.width)
     newest = gold.slice(gold.height * 3 // 4, gold.height).column_counts()
     traits = {

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tasks.base.arrays import Array, Flags, SparseRows
+from tasks.base.batch import FIELDS
 from tasks.base.member import Member
 from tasks.reranker.background import Background
 from tasks.reranker.candidates import weigh_up
@@ -69,7 +70,7 @@ def _without(citations: pa.Table, column: str, blank: Flags) -> pa.Table:
 
 def _examples(data: Dataset, settings: RerankerSettings, seed: int) -> tuple[pa.Table, Array]:
     """Validation citations, and copies with only a title. Some of each lose their journal."""
-    citations = data.citations("validation", "id", "title", "abstract", "journal", "year", "mesh")
+    citations = data.citations("validation", *FIELDS, "mesh")
     draw = np.random.default_rng(seed)
     whole = draw.permutation(len(citations))[: settings.max_citations]
     rows = np.concatenate([whole, whole[: round(len(whole) * settings.title_only_share)]])

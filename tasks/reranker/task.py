@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from tasks.base.member import Member, load_member
 from tasks.base.task import MemberStage, Stage, setting, upstream
+from tasks.prediction.batches import write_batches
+from tasks.prediction.task import Predict, System, plan_system
 from tasks.reranker.settings import RerankerSettings
 from tasks.text.dataset import Dataset
-from tasks.text.predict import write_batches
-from tasks.text.task import Predict, Sources, System, plan_system
+from tasks.text.task import Sources
 
 
 class Panel(NamedTuple):

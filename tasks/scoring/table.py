@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from tasks.base.terminal import counted
+
 _COLUMNS = {
     "micro_p": "Precision",
     "micro_r": "Recall",
@@ -27,14 +29,13 @@ def over_all_headings(result: Scores) -> dict[str, Scores]:
 def format_scores(result: Scores) -> str:
     """``result`` is what ``evaluate`` returns, or a run's ``metrics.json``."""
     whole, default = over_all_headings(result), result.get("default")
-    title = (
-        f"Scores on {result['citations']:,} citations, with {result['confidence']:.0%} intervals"
-    )
+    citations = counted(result["citations"], "citation")
+    title = f"Scores on {citations}, with {result['confidence']:.0%} intervals"
     blocks = [_block(title, whole, _HEADLINES | _COLUMNS, default)]
     for group, title in _GROUPS.items():
         parts = {n: s["by_indexing"][group] for n, s in whole.items() if len(s["by_indexing"]) > 1}
         if parts:
-            title += f": {next(iter(parts.values()))['citations']:,} citations"
+            title += f": {counted(next(iter(parts.values()))['citations'], 'citation')}"
             blocks.append(_block(title, parts, _HEADLINES | _COLUMNS, default))
     for subset in result["subsets"]:
         count = len(subset["headings"])

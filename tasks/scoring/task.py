@@ -9,11 +9,12 @@ from tasks.ensemble.settings import SelectionSettings
 from tasks.ensemble.task import Select
 from tasks.linear.settings import LinearSettings
 from tasks.linear.task import plan_metalabeler, plan_svm
+from tasks.prediction.task import Predict, System
 from tasks.scoring.settings import DriftSettings, ScoringSettings
 from tasks.scoring.split import ScoredSplit, SystemFiles
 from tasks.scoring.table import format_drift
 from tasks.text.settings import FeatureSettings, FocusSettings
-from tasks.text.task import Predict, Sources, System, plan_sources
+from tasks.text.task import Sources, plan_sources
 
 
 def files_of(test: Predict) -> SystemFiles:

@@ -13,7 +13,6 @@ from tasks.base.files import read_json, write_json
 from tasks.base.headings import Headings
 from tasks.base.member import Member
 from tasks.base.predictions import Predictions
-from tasks.base.progress import track
 from tasks.terms.mentions import describe_mentions
 from tasks.terms.phrases import Phrases
 from tasks.terms.record import Record, Sightings
@@ -21,7 +20,6 @@ from tasks.terms.search import ABSTRACT, KINDS
 from tasks.terms.settings import TermsSettings
 from tasks.text.dataset import Dataset
 
-_SLICE = 20_000
 _LEAST_SCORE = 0.01
 
 
@@ -112,11 +110,11 @@ def _best_of_each(groups: Array, values: Array) -> Array:
 
 def _keep_record(phrases: Phrases, tokens: Tokens, gold: SparseRows) -> Record:
     seen, right = np.zeros((2, len(phrases) * KINDS), np.int32)
-    for start in track(range(0, len(tokens), _SLICE)):
-        sighted = Sightings.of(phrases.find(tokens.slice(start, start + _SLICE)), phrases)
+    for start, part in tokens.slices():
+        sighted = Sightings.of(phrases.find(part), phrases)
         cells = sighted.phrases * KINDS + sighted.kinds
         seen += np.bincount(cells, minlength=len(seen))
         right += np.bincount(
-            cells[sighted.right(gold.slice(start, start + _SLICE))], minlength=len(seen)
+            cells[sighted.right(gold.slice(start, start + len(part)))], minlength=len(seen)
         )
     return Record.of(phrases, seen.reshape(-1, KINDS), right.reshape(-1, KINDS))

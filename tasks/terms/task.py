@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from tasks.base.task import MemberStage, setting, upstream
+from tasks.prediction.batches import write_batches
+from tasks.prediction.task import System, plan_system
 from tasks.terms.settings import TermsSettings
-from tasks.text.predict import write_batches
-from tasks.text.task import Sources, System, plan_system
+from tasks.text.task import Sources
 
 
 class TrainTerms(MemberStage):

@@ -5,22 +5,22 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from tasks.base.arrays import SparseRows
+from tasks.base.batch import SLICE
 from tasks.base.citation import SplitName
-from tasks.base.progress import report, track
+from tasks.base.progress import report
 from tasks.text.dataset import Dataset
 from tasks.text.settings import FeatureSettings
 from tasks.text.tokens import join_tokens, tokenise
 
 LABELLED_SPLITS: tuple[SplitName, ...] = ("train", "validation", "test")
-_SLICE = 20_000
 
 
 def write_tokens(corpus_folder: Path, folder: Path) -> None:
     for split in (*LABELLED_SPLITS, "unlabelled"):
         file = pq.ParquetFile(corpus_folder / f"{split}.parquet")
         parts = []
-        for done, rows in enumerate(file.iter_batches(_SLICE, columns=["title", "abstract"])):
-            report(done * _SLICE / file.metadata.num_rows, split)
+        for done, rows in enumerate(file.iter_batches(SLICE, columns=["title", "abstract"])):
+            report(done * SLICE / file.metadata.num_rows, split)
             parts.append(tokenise(rows))
         join_tokens(parts).save(folder / split)
 
@@ -31,7 +31,5 @@ def write_features(data: Dataset, settings: FeatureSettings, folder: Path) -> No
     vectoriser = Vectoriser.fit(data.tokens("train"), data.vocabulary.names, settings)
     vectoriser.save(folder / "vectoriser")
     for split in LABELLED_SPLITS:
-        tokens = data.tokens(split)
-        starts = track(range(0, len(tokens), _SLICE), split)
-        parts = [vectoriser.transform(tokens.slice(start, start + _SLICE)) for start in starts]
+        parts = [vectoriser.transform(part) for _, part in data.tokens(split).slices(split)]
         SparseRows.stack(parts).save(folder / split)

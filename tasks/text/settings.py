@@ -27,7 +27,7 @@ class FeatureSettings(Section):
 
 
 class Word2VecSettings(Section):
-    """Word vectors, trained on every citation outside the test split."""
+    """Word vectors, trained on the training, validation and unlabelled citations."""
 
     dimensions: int = Field(300, ge=1)
     """The length of a vector, which the networks that start from them share."""

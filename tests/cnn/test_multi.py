@@ -51,7 +51,9 @@ def test_it_learns_and_the_stored_network_scores_as_torch_does(device, rounded, 
     rows = torch.arange(300, device=device)
     passage = learner.train.take(rows)
     layers = learner.layers._replace(embeddings=learner.layers.embeddings[passage.words])
-    expected = learner.logits(layers, passage, rows, 0).sigmoid().cpu().numpy()
+    expected = (
+        learner.logits(layers, passage, rows, 0, torch.Generator(device)).sigmoid().cpu().numpy()
+    )
     _, scores = MultiNetwork(**learner.export(0)).candidates(random_tokens(300, 0), WORDS)
     assert np.abs(scores - expected).mean() < 0.003
     assert np.abs(scores - expected).max() < 0.1
@@ -117,9 +119,9 @@ def test_batches_at_once_give_the_same_bytes_on_any_number_of_cores(tmp_path, mo
 
 def test_sampled_headings_hold_the_positives_and_stand_for_all():
     learner, gold = learner_of(), labelled(300, 0).gold.to_scipy().toarray()
-    totals = np.zeros(HEADINGS)
+    totals, draw = np.zeros(HEADINGS), torch.Generator().manual_seed(0)
     for _ in range(1000):
-        headings, labels, weights = learner.sampled(torch.tensor([5, 9]))
+        headings, labels, weights = learner.sampled(torch.tensor([5, 9]), draw)
         assert np.array_equal(labels, gold[[5, 9]][:, headings])
         assert labels.sum() == gold[[5, 9]].sum() > 0
         totals[headings] += weights.numpy()

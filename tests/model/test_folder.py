@@ -10,10 +10,11 @@ from tasks.base.files import files_under
 from tasks.base.task import lineage, setting
 from tasks.model.model import Model
 from tasks.model.task import plan_model
+from tasks.prediction.task import Predict
 from tasks.scoring.settings import ScoringSettings
 from tasks.scoring.task import plan_scores
 from tasks.text.settings import FeatureSettings
-from tasks.text.task import Predict, plan_sources
+from tasks.text.task import plan_sources
 from tests import invented
 from tests.model.trained import plan_systems, trained_model
 from tests.stages import InventedSplits, build

@@ -7,13 +7,13 @@ from tasks.base.member import load_member
 from tasks.mesh.vocabulary import Descriptor, Vocabulary
 from tasks.neighbours.member import Neighbours
 from tasks.neighbours.settings import NeighboursSettings
+from tasks.prediction.batches import write_batches
 from tasks.reranker.settings import RerankerSettings
 from tasks.reranker.train import train_reranker
 from tasks.terms.member import Terms
 from tasks.terms.settings import TermsSettings
 from tasks.text.dataset import Dataset
 from tasks.text.features import Vectoriser
-from tasks.text.predict import write_batches
 from tasks.text.prepare import write_features, write_tokens
 from tasks.text.settings import FeatureSettings
 from tests import invented

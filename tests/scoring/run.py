@@ -12,10 +12,10 @@ from tasks.ensemble.task import plan_outside, plan_selection, plan_vote
 from tasks.ensemble.vote import Vote
 from tasks.linear.settings import LinearSettings
 from tasks.linear.task import plan_metalabeler, plan_svm
+from tasks.prediction.task import plan_system
 from tasks.scoring.settings import ScoringSettings
 from tasks.scoring.task import plan_papers, plan_scores
 from tasks.text.settings import FocusSettings, HeadingGroup
-from tasks.text.task import plan_system
 from tests.invented import DESCRIPTORS
 from tests.stages import build
 

@@ -1,0 +1,1 @@
+"""Runs a trained member over a split."""
