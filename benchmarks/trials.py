@@ -22,7 +22,9 @@ class Trial(NamedTuple):
     @classmethod
     def of(cls, stage: Stage) -> "Trial":
         facts = stage.checkpoint.manifest()
-        size = sum(path.stat().st_size for path in files_under(stage.folder).values())
+        # Stages that link one file share its size.
+        files = (path.stat() for path in files_under(stage.folder).values())
+        size = sum(file.st_size / file.st_nlink for file in files)
         return cls(facts["cpu_s"], facts["peak_memory_mb"] / 1024, disk_gb=size / 2**30)
 
     def cells(self) -> list[str]:

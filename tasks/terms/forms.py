@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from tasks.text.stems import stems_of
 
@@ -30,6 +31,11 @@ def singulars_of(words: Sequence[str]) -> list[str]:
     return lines.split("\n")[:-1]
 
 
-def forms_of(words: Sequence[str], stem: bool) -> list[str]:
-    singulars = singulars_of(words)
-    return stems_of(singulars) if stem else singulars
+def forms_of(words: Sequence[str], stem: bool) -> Sequence[str]:
+    return _forms(tuple(words), stem)
+
+
+# Several members ask for the forms of the same batch's words.
+@lru_cache(maxsize=2)
+def _forms(words: tuple[str, ...], stem: bool) -> tuple[str, ...]:
+    return tuple(stems_of(_forms(words, False)) if stem else singulars_of(words))
