@@ -21,7 +21,7 @@ class CountModel(NamedTuple):
     @classmethod
     def fit(cls, features: SparseRows, gold: SparseRows, settings: CountSettings) -> Self:
         examples, counts = Examples.of(features), np.diff(gold.offsets)
-        order, betas = np.arange(len(counts), dtype=np.int32), np.zeros(len(counts))
+        order, betas = np.arange(len(counts), dtype=np.uint32), np.zeros(len(counts))
         weights = np.zeros(features.width, np.float32)
         loss = (0.5 / settings.cost, settings.epsilon)
         moved: list[float] = []

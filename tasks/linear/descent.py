@@ -16,12 +16,19 @@ from tasks.linear.examples import Examples, add_row, dot, shuffle
 _SAMPLED_RANK = 32
 _NEGLIGIBLE = 0.025
 _PREFETCHED_LINES = 8
+_WARMED_FEATURES = 1 << 18
 
 
 @kernel
-def score_at_rank(scores: Floats, rank: int) -> float:
-    """An estimate from an even sample; −∞ when there are too few scores."""
-    return nth_best(scores[:: rank // _SAMPLED_RANK], np.empty(_SAMPLED_RANK, np.float32))
+def cut_for(scores: Floats, margin: float, room: int) -> float:
+    """The margin or, if more than ``room`` scores pass it, a cut that about so many pass."""
+    passing, floor = np.int32(0), np.float32(margin)
+    for row in range(len(scores)):
+        passing = np.int32(passing + (scores[row] > floor))
+    if passing <= room:
+        return margin
+    sample = scores[:: room // _SAMPLED_RANK]
+    return max(margin, nth_best(sample, np.empty(_SAMPLED_RANK, np.float32)))
 
 
 @kernel
@@ -63,6 +70,18 @@ def survey(
     primal += bias * bias / 2
     dual -= balance * balance / 2
     return highest - lowest, 1 - dual / primal
+
+
+@kernel
+def warm(weights: Floats) -> np.float32:
+    """Read the commonest features' weights into the cache, where other lanes' now are.
+
+    In order, that is far quicker than missing each in the descent. Prefetch hints get dropped.
+    """
+    total = np.float32(0)
+    for feature in range(0, min(len(weights), _WARMED_FEATURES), CACHE_LINE // 4):
+        total += weights[feature]
+    return total
 
 
 @kernel

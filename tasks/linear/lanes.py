@@ -6,13 +6,16 @@ row of unit length, the typical error in a score is then under a third of that s
 
 import numpy as np
 
-from tasks.base.arrays import Array, Floats
+from tasks.base.arrays import Array, Floats, Ints
 from tasks.base.compiled import kernel
 from tasks.base.intrinsics import CACHE_LINE
 from tasks.linear.examples import Examples
 from tasks.linear.intrinsics import LANES, score_row
 
 _TILE = 128
+_PAIRS, _FEATURES = LANES // 2, 512
+# Rows a power of two apart would all fall in one set of the cache.
+_STRIDE = _FEATURES + 16
 
 
 def empty_block(width: int) -> Array:
@@ -24,23 +27,39 @@ def empty_block(width: int) -> Array:
 
 def step_of(weights: Floats) -> float:
     """The smallest step that fits these weights into 16 bits."""
-    return max(float(weights.max()), -float(weights.min()), 1e-9) / 32767
+    largest = np.int32(_largest_magnitude(weights.view(np.int32))).view(np.float32)
+    return max(float(largest), 1e-9) / 32767
 
 
 @kernel
+def _largest_magnitude(bits: Ints) -> np.int32:
+    """Magnitudes order as their bits do, and a maximum of integers vectorises."""
+    largest = np.int32(0)
+    for feature in range(len(bits)):
+        largest = max(largest, np.int32(bits[feature] & 0x7FFFFFFF))
+    return largest
+
+
 def interleave(weights: Floats, steps: Floats, block: Array) -> None:
     """``block[:] = rint(weights.T / steps)``, for ``weights`` of ``LANES`` × features."""
-    tile = np.empty((LANES, _TILE), np.int16)
-    for first in range(0, len(block), _TILE):
-        size = min(_TILE, len(block) - first)
-        for lane in range(LANES):
-            scale = np.float32(1) / steps[lane]
+    tile = np.empty(_PAIRS * _STRIDE, np.int32)
+    _interleave_pairs(weights, 1 / steps, tile, block.reshape(-1).view(np.int32))
+
+
+@kernel
+def _interleave_pairs(weights: Floats, scales: Floats, tile: Ints, out: Ints) -> None:
+    """Two lanes move as one word, since packing them vectorises and transposing does not."""
+    for first in range(0, weights.shape[1], _FEATURES):
+        size = min(_FEATURES, weights.shape[1] - first)
+        for pair in range(_PAIRS):
+            low_scale, high_scale = scales[2 * pair], scales[2 * pair + 1]
             for at in range(size):
-                tile[lane, at] = np.int32(np.rint(weights[lane, np.uint64(first + at)] * scale))
-        flat, out = tile.reshape(-1), block.reshape(-1)
+                low = np.int32(np.rint(weights[2 * pair, np.uint64(first + at)] * low_scale))
+                high = np.int32(np.rint(weights[2 * pair + 1, np.uint64(first + at)] * high_scale))
+                tile[np.uint64(pair * _STRIDE + at)] = (low & 0xFFFF) | (high << 16)
         for at in range(size):
-            for lane in range(LANES):
-                out[np.uint64((first + at) * LANES + lane)] = flat[lane * _TILE + at]
+            for pair in range(_PAIRS):
+                out[np.uint64((first + at) * _PAIRS + pair)] = tile[pair * _STRIDE + at]
 
 
 @kernel
@@ -48,7 +67,6 @@ def score_lanes(examples: Examples, block: Array, steps: Floats, scores: Floats)
     """Fill ``scores`` (``LANES`` × citations) from ``block`` (features × ``LANES``)."""
     starts, stops, columns, values, _ = examples
     tile = np.empty((_TILE, LANES), np.float32)
-    flat = tile.reshape(-1)
     for first in range(0, len(starts), _TILE):
         size = min(_TILE, len(starts) - first)
         for at in range(size):
@@ -56,4 +74,4 @@ def score_lanes(examples: Examples, block: Array, steps: Floats, scores: Floats)
         for lane in range(LANES):
             step = steps[lane]
             for at in range(size):
-                scores[lane, np.uint64(first + at)] = flat[at * LANES + lane] * step
+                scores[lane, np.uint64(first + at)] = tile[at, lane] * step

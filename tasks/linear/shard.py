@@ -15,6 +15,7 @@ from tasks.base.arrays import (
     save_arrays,
     spans_of,
 )
+from tasks.base.compiled import kernel
 from tasks.base.headings import Headings
 from tasks.base.progress import track
 from tasks.linear.solver import Solution
@@ -33,11 +34,12 @@ class Shard(NamedTuple):
     def of(cls, solutions: Iterable[Solution], width: int, prune: float) -> Self:
         """Keeps the weights that are larger than ``prune``."""
         columns, biases, rows = [], [], []
+        features, kept = np.empty(width + 1, np.int32), np.empty(width + 1, np.float32)
         for heading, weights, bias in solutions:
-            large = np.flatnonzero(np.abs(weights) > prune)
+            size = _keep_large(weights, np.float32(prune), features, kept)
             columns.append(heading)
             biases.append(bias)
-            rows.append((large.astype(np.int32), weights[large]))
+            rows.append((features[:size].copy(), kept[:size].copy()))
         return cls(np.array(columns, np.int32), _matrix(rows, width), np.array(biases, np.float32))
 
     def between(self, first: int, last: int) -> Iterator[tuple[Ints, Floats]]:
@@ -57,6 +59,16 @@ class Shard(NamedTuple):
     def load(cls, folder: Path, headings: Headings) -> Self:
         columns = headings.load_columns(folder / "headings.txt")
         return cls(columns, SparseRows.load(folder / "weights"), load_array(folder, "biases"))
+
+
+@kernel
+def _keep_large(weights: Floats, prune: np.float32, features: Ints, kept: Floats) -> int:
+    """Writing every weight spares a branch, and needs one spare place."""
+    size = np.uint64(0)
+    for feature in range(len(weights)):
+        features[size], kept[size] = feature, weights[feature]
+        size += np.uint64(abs(weights[feature]) > prune)
+    return np.int64(size)  # type: ignore[return-value]
 
 
 def _matrix(rows: Sequence[tuple[Ints, Floats]], width: int) -> SparseRows:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tasks.base.arrays import Floats, Ints
-from tasks.linear.descent import descend, gather, score_at_rank, survey
+from tasks.linear.descent import cut_for, descend, gather, survey, warm
 from tasks.linear.examples import Examples
 from tasks.linear.intrinsics import LANES
 from tasks.linear.lanes import empty_block, interleave, score_lanes, step_of
@@ -46,7 +46,7 @@ class _Lane:
         self.examples, self.tolerance = examples, tolerance
         self.weights, self.scores = weights, scores
         self.signs, self.alphas = np.empty(len(scores), np.int8), np.empty_like(scores)
-        self.rows = np.empty(len(scores) + 1, np.int32)
+        self.rows = np.empty(len(scores) + 1, np.uint32)
         self.step = 1.0
 
     def start(self, problem: Problem) -> None:
@@ -64,13 +64,14 @@ class _Lane:
     def advance(self) -> bool:
         """One round, from fresh ``scores``. False when the heading is solved."""
         margin = -1 - self.bias
-        cut = max(margin, score_at_rank(self.scores, int(self.room)))
+        cut = cut_for(self.scores, margin, int(self.room))
         self.size = gather(self.scores, cut, self.rows, self.size, self.signs, self.alphas)
         if cut > margin:
             self.room *= _ROOM_GROWTH
         elif self._is_optimal() or self.rounds >= _MOST_ROUNDS:
             return False
         self.rounds += 1
+        warm(self.weights)
         # An epoch leaves much smaller gradients than it meets, so early rounds stop short.
         self._descend(_BIAS_SHARE, self.tolerance * 8 / self.rounds, self.rounds + 1)
         return True
