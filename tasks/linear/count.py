@@ -53,7 +53,7 @@ class CountModel(NamedTuple):
 @kernel
 def _epoch(
     examples: Examples,
-    order: Ints,
+    order: Array,
     counts: Array,
     ridge: float,
     epsilon: float,

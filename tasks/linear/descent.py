@@ -7,7 +7,7 @@ cost of its class. The weights are ``Σ α y x`` and the gradient is ``y (w·x +
 
 import numpy as np
 
-from tasks.base.arrays import Array, Floats, Ints
+from tasks.base.arrays import Array, Floats
 from tasks.base.best import nth_best
 from tasks.base.compiled import kernel
 from tasks.base.intrinsics import CACHE_LINE, prefetch
@@ -32,7 +32,7 @@ def cut_for(scores: Floats, margin: float, room: int) -> float:
 
 
 @kernel
-def gather(scores: Floats, cut: float, rows: Ints, size: int, signs: Array, alphas: Floats) -> int:
+def gather(scores: Floats, cut: float, rows: Array, size: int, signs: Array, alphas: Floats) -> int:
     """Renew the working set ``rows[:size]``, and return its new size.
 
     It holds the positives, the support vectors and every citation that scores above ``cut``.
@@ -50,7 +50,7 @@ def gather(scores: Floats, cut: float, rows: Ints, size: int, signs: Array, alph
 
 @kernel
 def survey(
-    scores: Floats, rows: Ints, signs: Array, alphas: Floats, ridges: Array, bias: float
+    scores: Floats, rows: Array, signs: Array, alphas: Floats, ridges: Array, bias: float
 ) -> tuple[float, float]:
     """How far the heading is from its optimum, if no citation outside ``rows`` violates its margin.
 
@@ -88,7 +88,7 @@ def warm(weights: Floats) -> np.float32:
 def descend(
     examples: Examples,
     weights: Floats,
-    rows: Ints,
+    rows: Array,
     signs: Array,
     alphas: Floats,
     ridges: Array,

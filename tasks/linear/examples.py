@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tasks.base.arrays import Array, Floats, Ints, SparseRows
+from tasks.base.arrays import Array, Floats, SparseRows
 from tasks.base.compiled import kernel
 
 
@@ -53,7 +53,7 @@ def add_row(
 
 
 @kernel
-def shuffle(rows: Ints, seed: int) -> None:
+def shuffle(rows: Array, seed: int) -> None:
     """Fisher-Yates on its own generator, so the order depends on the seed alone."""
     state = np.uint64(seed) * np.uint64(0x9E3779B97F4A7C15)
     for last in range(len(rows) - 1, 0, -1):

@@ -43,7 +43,7 @@ def _largest_magnitude(bits: Ints) -> np.int32:
 def interleave(weights: Floats, steps: Floats, block: Array) -> None:
     """``block[:] = rint(weights.T / steps)``, for ``weights`` of ``LANES`` × features."""
     tile = np.empty(_PAIRS * _STRIDE, np.int32)
-    _interleave_pairs(weights, 1 / steps, tile, block.reshape(-1).view(np.int32))
+    _interleave_pairs(weights, np.reciprocal(steps), tile, block.reshape(-1).view(np.int32))
 
 
 @kernel

@@ -15,7 +15,7 @@ class TrainSvmShard(Stage):
     settings: SvmSettings = setting()
     shard: tuple[int, int] = setting()
 
-    version = 3
+    version = 2
     modules = ("tasks.linear.train",)
     priority = 40
 
@@ -37,7 +37,7 @@ class JoinSvm(MemberStage):
     settings: SvmSettings = setting()
     shards: tuple[TrainSvmShard, ...] = upstream(fingerprinted=False)
 
-    version = 3
+    version = 2
     modules = ("tasks.linear.shard",)
     priority = 40
 
