@@ -18,7 +18,7 @@ from typing import IO, Any
 from tasks.base import progress
 from tasks.base.errors import InputError, MeshlineError
 
-Source = Path | IO[bytes]
+Source = str | Path | IO[bytes]
 
 _HEAD_BYTES = 1 << 20
 _MAX_LAYERS = 4
@@ -162,13 +162,14 @@ class Content:
 
 
 def name_of(source: Source) -> str:
-    return str(source) if isinstance(source, Path) else "The input"
+    return str(source) if isinstance(source, str | Path) else "The input"
 
 
 def open_contents(
     source: Source, name: str | None = None, max_bytes: int | None = None
 ) -> Iterator[Content]:
     """The file, or each file in it if it is an archive. Only content decides, never a name."""
+    source = Path(source) if isinstance(source, str) else source
     name = name or name_of(source)
     with ExitStack() as stack:
         path = source if isinstance(source, Path) and source.is_file() else None

@@ -123,6 +123,11 @@ def test_a_cut_off_download_is_never_a_success(pack):
             read(data[:kept])
 
 
+def test_a_path_may_be_a_string(tmp_path):
+    (path := tmp_path / "list.csv").write_text("title\nLead poisoning\n")
+    assert [one.title for one in read_citations(str(path))] == ["Lead poisoning"]
+
+
 def test_an_archive_gives_all_its_files():
     made = invented.citations(4)
     data = zipped(writers.xml(made[:2]), gzip.compress(writers.table(made[2:]).encode()))
