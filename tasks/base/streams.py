@@ -8,7 +8,7 @@ import sys
 import tarfile
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -205,29 +205,31 @@ def _unzip(content: Content, layers: int) -> Iterator[Content]:
     with content.seekable() as file:
         with unpacking(content.name):
             archive = zipfile.ZipFile(file)
-        members = sorted(
-            archive.infolist(), key=lambda one: numeric_order(PurePosixPath(one.filename))
-        )
         if _WORKBOOK_MEMBERS & set(archive.namelist()):
-            content.allowance.spend(sum(member.file_size for member in members))
+            content.allowance.spend(sum(member.file_size for member in archive.infolist()))
             file.seek(0)
             yield Content(content.name, content.head, file, content.allowance, content.path)
             return
-        for member in members:
-            if not member.is_dir() and not is_side_file(PurePosixPath(member.filename).name):
-                name = f"{content.name} ({member.filename})"
-                with unpacking(name):
-                    inner = archive.open(member)
-                yield from _unpack(inner, name, content.allowance, None, layers + 1)
+        members = [(one.filename, one) for one in archive.infolist() if not one.is_dir()]
+        yield from _unpack_members(content, members, archive.open, layers)
 
 
 def _untar(content: Content, layers: int) -> Iterator[Content]:
-    with unpacking(content.name), tarfile.open(fileobj=content.stream, mode="r|") as archive:
-        for member in archive:
-            wanted = member.isfile() and not is_side_file(PurePosixPath(member.name).name)
-            if wanted and (inner := archive.extractfile(member)):
-                name = f"{content.name} ({member.name})"
-                yield from _unpack(inner, name, content.allowance, None, layers + 1)
-        # A compressed stream's checksum is at its very end.
-        while content.stream.read(_HEAD_BYTES):
-            pass
+    # tar stores a folder's files in no set order, so they cannot be read as they stream by.
+    with content.seekable() as file:
+        with unpacking(content.name):
+            archive = tarfile.TarFile(fileobj=file)
+            members = [(one.name, one) for one in archive if one.isfile()]
+        yield from _unpack_members(content, members, archive.extractfile, layers)
+
+
+def _unpack_members(
+    archive: Content, members: list[tuple[str, Any]], open_member: Callable[[Any], Any], layers: int
+) -> Iterator[Content]:
+    """In the order of a folder's files, since a later record replaces an earlier one."""
+    for path, member in sorted(members, key=lambda one: numeric_order(PurePosixPath(one[0]))):
+        if not is_side_file(PurePosixPath(path).name):
+            name = f"{archive.name} ({path})"
+            with unpacking(name):
+                inner = open_member(member)
+            yield from _unpack(inner, name, archive.allowance, None, layers + 1)

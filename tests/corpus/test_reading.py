@@ -134,15 +134,19 @@ def test_an_archive_gives_all_its_files():
     assert plain(read(data)) == plain(made)
 
 
-def test_a_zip_is_read_in_the_order_of_its_folder(tmp_path):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w") as archive:
+@pytest.mark.parametrize("kind", ["zip", "tar", "tar:gz"])
+def test_an_archive_is_read_in_the_order_of_its_folder(kind, tmp_path):
+    folder, packed = tmp_path / "folder", tmp_path / "packed"
+    mode = kind.replace("tar", "w")
+    with zipfile.ZipFile(packed, "w") if kind == "zip" else tarfile.open(packed, mode) as archive:
         for name in ("a/part10", "z/part2", "part1"):
-            archive.writestr(name, f"title\n{name}\n")
-        archive.extractall(tmp_path)
-    unpacked = [one.title for path in list_files(str(tmp_path)) for one in read_citations(path)]
-    assert [one.title for one in read(file.getvalue())] == unpacked
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(f"title\n{name}\n")
+            (archive.write if kind == "zip" else archive.add)(folder / name, name)
+    unpacked = [one.title for path in list_files(str(folder)) for one in read_citations(path)]
     assert unpacked == ["part1", "z/part2", "a/part10"]
+    assert [one.title for one in read_citations(packed)] == unpacked
+    assert [one.title for one in read(packed.read_bytes())] == unpacked
 
 
 class Trickle(io.RawIOBase):
