@@ -61,7 +61,7 @@ class IndexFiles(Goal):
     threshold: str = option("Every heading that scores at least this")
 
     def plan(self) -> Stage:
-        from pipeline.pool.indexing import plan_indexing
+        from pipeline.index_files import plan_indexing
         from tasks.model.choice import Cutoff
 
         if not self.corpus:

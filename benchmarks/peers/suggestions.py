@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from benchmarks.peers.workers.exchange import LIMIT, SOURCES, URI, read_lines, read_suggestions
 from tasks.base.arrays import SparseRows, offsets_of, owners
+from tasks.base.counts import Counts
 from tasks.base.predictions import Predictions
-from tasks.ensemble.counts import Counts
 from tasks.mesh.vocabulary import Vocabulary
 from tasks.scoring.curves import best_threshold
 from tasks.scoring.gold import Gold

@@ -36,7 +36,7 @@ class Outcome(NamedTuple):
 
 
 def name_of(task: luigi.Task) -> str:
-    return task.label if isinstance(task, Stage) else str(task.task_family)
+    return task.title if isinstance(task, Stage) else str(task.task_family)
 
 
 class Child(TaskProcess):

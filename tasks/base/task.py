@@ -103,8 +103,18 @@ class Stage(luigi.Task):
 
     @property
     def label(self) -> str:
-        """Names the folder and the progress lines: lower case and hyphens."""
+        """Names the folder: lower case and hyphens."""
         raise NotImplementedError
+
+    @cached_property
+    def branch(self) -> str:
+        """Marks the stages that repeat others on a recut corpus. The first upstream's holds."""
+        return next((stage.branch for stage in self.requires()), "")
+
+    @property
+    def title(self) -> str:
+        """Names the stage in progress lines and errors."""
+        return self.label.removesuffix(self.branch) + self.branch
 
     def build(self, folder: Path) -> None:
         """Write the output. Heavy imports go here; BLAS and OpenMP start with one thread."""
@@ -150,7 +160,7 @@ class Stage(luigi.Task):
                 return
             verify([stage for stage in self.requires() if not (stage.trusted and stage.complete())])
             started, cpu_before = time.perf_counter(), cpu_seconds()
-            lines = ProgressLines(self.label, self._tell_scheduler)
+            lines = ProgressLines(self.title, self._tell_scheduler)
             with self.checkpoint.drafting() as draft:
                 try:
                     with progress.listening(lines), threadpool_limits(1):

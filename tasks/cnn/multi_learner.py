@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from tasks.base.arrays import Array, Floats, Ints, SparseRows
 from tasks.base.batch import Tokens
+from tasks.base.counts import Counts
 from tasks.base.lexicon import Lexicon
 from tasks.base.threads import Threads
 from tasks.cnn.convolution import convolve, has_bfloat16
@@ -210,11 +211,10 @@ class MultiLearner(Learner):
         keys = np.arange(len(tokens))[:, None] * gold.width + self._covered[places]
         right = gold.values_at(keys.ravel()) > 0
         scores = scores.ravel()
-        order = np.argsort(-scores, kind="stable")
-        f = 2 * right[order].cumsum() / (np.arange(1, len(order) + 1) + len(gold.columns))
-        self._threshold = float(scores[order[f.argmax()]])
+        thresholds, counts = Counts.by_threshold(scores, right, len(gold.columns))
+        self._threshold = float(thresholds[counts.f.argmax()])
         loss = -np.log(np.maximum(np.where(right, scores, 1 - scores), LEAST_WEIGHT)).sum()
-        return [(float(f.max()), float(loss) / len(tokens))]
+        return [(float(counts.f.max()), float(loss) / len(tokens))]
 
     def export(self, network: int) -> dict[str, Array]:
         embeddings, rows, biases, gains, filters, filter_biases, projection = (

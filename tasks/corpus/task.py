@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 from tasks.base.citation import SplitName
@@ -115,7 +116,11 @@ class RecutCorpus(Stage):
 
     @property
     def label(self) -> str:
-        return "corpus-refit" if "test" in self.pooled else "corpus-newest"
+        return f"corpus{self.branch}"
+
+    @cached_property
+    def branch(self) -> str:
+        return "-refit" if "test" in self.pooled else "-newest"
 
     def build(self, folder: Path) -> None:
         write_recut(self.corpus.folder, self.pooled, self.newest, self.share, folder)
@@ -129,6 +134,7 @@ class HoldOut(Stage):
     most: int = setting()
 
     label = "corpus-held-out"
+    branch = "-held-out"
 
     def build(self, folder: Path) -> None:
         write_held_out(self.corpus.folder, self.share, self.most, folder)

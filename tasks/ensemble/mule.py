@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from tasks.base.arrays import Array, Flags, Ints, SparseRows
+from tasks.base.counts import Counts, found_in, ratio
 from tasks.base.headings import Headings
-from tasks.ensemble.counts import Counts, found_in, ratio
 from tasks.ensemble.settings import SelectionSettings
 from tasks.ensemble.significance import holm, mcnemar
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import bdtr, chdtrc, comb
 
 from tasks.base.arrays import Array
-from tasks.ensemble.counts import ratio
+from tasks.base.counts import ratio
 
 
 def mcnemar(b: Array, c: Array, exact_below: int) -> Array:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from tasks.base.arrays import Array
+from tasks.base.counts import Counts, found_in
 from tasks.base.predictions import Predictions
-from tasks.ensemble.counts import Counts, found_in
 from tasks.scoring.gold import Gold
 
 _CURVE_POINTS = 60
@@ -18,12 +18,7 @@ def _judged(gold: Gold, predictions: Predictions) -> tuple[Array, Array]:
 
 
 def _cuts(gold: Gold, predictions: Predictions) -> tuple[Array, Counts]:
-    """Each distinct score, falling, and the counts when all that reach it are assigned."""
-    scores, right = _judged(gold, predictions)
-    thresholds, tied = np.unique(scores, return_counts=True)
-    hits = right.sum() - np.searchsorted(np.sort(scores[right]), thresholds)
-    wanted = np.full(len(hits), len(gold.matrix.columns))
-    return thresholds[::-1], Counts(hits[::-1], np.cumsum(tied[::-1]), wanted)
+    return Counts.by_threshold(*_judged(gold, predictions), len(gold.matrix.columns))
 
 
 def best_threshold(gold: Gold, predictions: Predictions) -> float:

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from tasks.base.counts import Counts
 from tasks.base.predictions import Predictions
-from tasks.ensemble.counts import Counts
 from tasks.scoring.bootstrap import Bootstrap, Estimate
 from tasks.scoring.gold import Gold
 from tasks.scoring.hierarchy import Ancestry

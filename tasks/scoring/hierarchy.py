@@ -17,7 +17,7 @@ from tasks.base.arrays import (
     owners,
     positions_in,
 )
-from tasks.ensemble.counts import Counts
+from tasks.base.counts import Counts
 
 
 def overlap(assigned: Array, gold: Array, height: int, width: int) -> Counts:

@@ -12,8 +12,8 @@ from typing import Any, Self
 import numpy as np
 
 from tasks.base.arrays import Array, Flags, SparseRows
+from tasks.base.counts import Counts, found_in, ratio
 from tasks.base.predictions import Predictions
-from tasks.ensemble.counts import Counts, found_in, ratio
 from tasks.scoring.hierarchy import Ancestry, overlap
 from tasks.scoring.lca import lca_sets
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from tasks.base.batch import Batch
+from tasks.base.counts import Counts
 from tasks.base.member import load_member
 from tasks.base.predictions import Predictions
-from tasks.ensemble.counts import Counts
 from tasks.linear.settings import LinearSettings
 from tasks.linear.task import plan_metalabeler, plan_svm
 from tasks.llda.settings import LldaSettings

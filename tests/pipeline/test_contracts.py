@@ -114,6 +114,13 @@ def test_every_task_publishes_whole_and_without_pickles(run):
         )
 
 
+def test_a_stage_that_repeats_on_another_corpus_says_so(run):
+    titles = {stage.title for stage in lineage(run)}
+    assert titles >= {"features", "features-held-out", "features-refit", "corpus-held-out"}
+    assert {title for title in titles if title in ("reranker", "reranker-held-out")} == {"reranker"}
+    assert "reranker-refit" in titles
+
+
 @pytest.mark.parametrize(
     ("section", "change", "rerun", "kept"),
     [

@@ -1,4 +1,4 @@
-"""Hits, extras and misses, heading by heading."""
+"""Hits, extras and misses, by heading or by threshold."""
 
 from typing import NamedTuple, Self
 
@@ -29,6 +29,13 @@ class Counts(NamedTuple):
     def by_heading(cls, decisions: SparseRows, gold: SparseRows) -> Self:
         hits = decisions.where(found_in(decisions, gold))
         return cls(hits.column_counts(), decisions.column_counts(), gold.column_counts())
+
+    @classmethod
+    def by_threshold(cls, scores: Array, right: Flags, gold: int) -> tuple[Array, Self]:
+        """Each distinct score, falling, and the counts when all that reach it are assigned."""
+        thresholds, tied = np.unique(scores, return_counts=True)
+        hits = right.sum() - np.searchsorted(np.sort(scores[right]), thresholds)
+        return thresholds[::-1], cls(hits[::-1], np.cumsum(tied[::-1]), np.full(len(hits), gold))
 
     @property
     def precision(self) -> Array:

@@ -1,8 +1,7 @@
 import pyarrow.parquet as pq
 import pytest
 
-from pipeline import Indexer
-from pipeline.pool import indexing
+from pipeline import Indexer, index_files
 from tasks.model.choice import Cutoff
 from tests import invented
 from tests.stages import build
@@ -44,10 +43,10 @@ def test_a_rerun_on_the_pool_indexes_only_the_new_files(lab, dumps, undisturbed)
 def test_a_large_file_is_indexed_in_shards_and_in_order(lab, dumps, undisturbed, monkeypatch):
     size = invented.write_jsonl(dumps / "big.jsonl", NEW).stat().st_size
     (dumps / "deletions.xml").write_text(DELETION)
-    monkeypatch.setattr(indexing, "_SHARD_BYTES", size // 3)
+    monkeypatch.setattr(index_files, "_SHARD_BYTES", size // 3)
     monkeypatch.setattr("tasks.corpus.parsed.ROW_GROUP", 16)
     cutoff = Cutoff(limit=2, threshold=0.0)
-    goal = indexing.plan_indexing(undisturbed.workdir, str(dumps), "terms", cutoff, lab.workdir)
+    goal = index_files.plan_indexing(undisturbed.workdir, str(dumps), "terms", cutoff, lab.workdir)
     assert len(build(goal).shards) >= 4
     options = {"system": "terms", "limit": 2, "threshold": 0.0}
     assert headings_in(goal.folder) == expected(undisturbed.workdir, **options)
