@@ -7,6 +7,7 @@ cross-fitted within the validation split; the second scores the saved model on t
 import argparse
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,9 @@ from benchmarks.data import WORKDIR, build, splits
 from benchmarks.markdown import markdown_table
 from pipeline.graph import Systems
 from pipeline.settings import load_settings
+from tasks.base.arrays import Array
 from tasks.base.batch import FIELDS
+from tasks.base.counts import Counts
 from tasks.base.predictions import Predictions
 from tasks.model.model import Model
 from tasks.report import plots
@@ -40,27 +43,28 @@ _TEXT = {
     "Stated ages": ("age_",),
 }
 _LINKS = {"Co-occurrence": ("companions",), "The MeSH tree": ("ancestors", "parents")}
+# The trees' seed alone moves the scores as much as most kinds of evidence do.
+_SEEDS = 5
 
 
 def ablation(systems: Systems) -> str:
-    data, system, seed = systems.sources.open(), systems["reranker"], systems.settings.seed
+    data, system = systems.sources.open(), systems["reranker"]
     build(system.member)
     whole = Reranker.read(system.member.member_folder, data.headings)
     settings = systems.settings.reranker.model_copy(
         update={"title_only_share": 0, "no_journal_share": 0}
     )
-    lessons = Lessons.of(
-        *Panel.of(systems.sources, systems.each(whole.needs)).open(), settings, seed
-    )
+    panel = Panel.of(systems.sources, systems.each(whole.needs))
+    lessons = Lessons.of(*panel.open(), settings, systems.settings.seed)
     folds, features = (
         np.arange(len(lessons.sources)) % 2,
         data.features("validation").take(lessons.sources),
     )
-    gold = Gold.of(data.vocabulary, data.citations("validation", "mesh").take(lessons.sources))
+    gold = data.gold("validation").take(lessons.sources)
 
     def without(
-        starts: tuple[str, ...] = (), links: tuple[str, ...] = (), corrected: bool = True
-    ) -> Predictions:
+        seed: int, starts: tuple[str, ...] = (), links: tuple[str, ...] = (), corrected: bool = True
+    ) -> tuple[float, float]:
         kept = {
             name: values for name, values in lessons.evidence.items() if not name.startswith(starts)
         }
@@ -73,25 +77,27 @@ def ablation(systems: Systems) -> str:
         chances = rank_by_fold(rankers, folds, lessons.candidates, kept, relations, data.headings)
         scores = chances.scores
         if corrected:
-            corrections = Corrections.of(data.headings, features, scores, gold.matrix)
+            corrections = Corrections.of(data.headings, features, scores, gold)
             scores = corrections.cross_fitted(features, 2)
-        return decide(data.headings, scores, whole.thresholds)
+        decisions = decide(data.headings, scores, whole.thresholds).decisions
+        counts = Counts.by_heading(decisions, gold)
+        return float(counts.pooled.f), float(counts.macro_f)
 
-    made = {"Nothing": without()}
-    made |= {f"`{name}`": without((f"{name}.",)) for name in whole.needs}
-    made |= {name: without(starts) for name, starts in _TEXT.items()}
-    made |= {name: without(links=links) for name, links in _LINKS.items()}
-    made["Corrections"] = without(corrected=False)
-    return _table("Left out", gold, made)
+    variants = {"Nothing": partial(without)}
+    variants |= {f"`{name}`": partial(without, starts=(f"{name}.",)) for name in whole.needs}
+    variants |= {name: partial(without, starts=starts) for name, starts in _TEXT.items()}
+    variants |= {name: partial(without, links=links) for name, links in _LINKS.items()}
+    variants["Corrections"] = partial(without, corrected=False)
+    seeds = range(systems.settings.seed, systems.settings.seed + _SEEDS)
+    scores = {name: np.array([one(seed) for seed in seeds]) for name, one in variants.items()}
+    full = scores.pop("Nothing")
+    table = [["Nothing", *(f"{mean:.3f}" for mean in full.mean(axis=0))]]
+    table += [[name, *map(_mean_and_error, (own - full).T)] for name, own in scores.items()]
+    return markdown_table(["Left out", "Micro-F", "Macro-F"], table)
 
 
-def _table(title: str, gold: Gold, made: dict[str, Predictions]) -> str:
-    scored, rows = evaluate(gold, made, next(iter(made)))["systems"], []
-    for name, scores in scored.items():
-        against = scores.get("against_reference", {}).get("micro_f")
-        change = f"{against['difference']:+.4f} ({against['p']:.3f})" if against else ""
-        rows.append([name, f"{scores['micro_f']:.3f}", change, f"{scores['macro_f']:.3f}"])
-    return markdown_table([title, "Micro-F", "Change (p)", "Macro-F"], rows)
+def _mean_and_error(changes: Array) -> str:
+    return f"{changes.mean():+.4f} ± {changes.std(ddof=1) / len(changes) ** 0.5:.4f}"
 
 
 def robustness(model: Model, data: Dataset, plot: Path | None) -> str:
@@ -120,7 +126,12 @@ def robustness(model: Model, data: Dataset, plot: Path | None) -> str:
         plot.write_text(
             render_chart(plots.calibration(lines, model.default, True)), encoding="utf-8"
         )
-    return _table("Given", gold, made)
+    rows = []
+    for name, scores in evaluate(gold, made, "Everything")["systems"].items():
+        against = scores.get("against_reference", {}).get("micro_f")
+        change = f"{against['difference']:+.4f} ({against['p']:.3f})" if against else ""
+        rows.append([name, f"{scores['micro_f']:.3f}", change, f"{scores['macro_f']:.3f}"])
+    return markdown_table(["Given", "Micro-F", "Change (p)", "Macro-F"], rows)
 
 
 def main(argv: Sequence[str] | None = None) -> None:
