@@ -79,8 +79,10 @@ def installed(work: Path, peer: str) -> Path:
 
     def install() -> None:
         steps.execute(peer, [*uv, "venv", "--allow-existing", "-p", sys.executable, peer])
+        # Unlike pip, uv leaves bytecode to the first import, which would count against the peer.
+        pip: Command = [*uv, "pip", "install", "--compile-bytecode", "-p", programs.parent]
         for packages in INSTALLS[peer]:
-            steps.execute(peer, [*uv, "pip", "install", "-p", programs.parent, *packages.split()])
+            steps.execute(peer, [*pip, *packages.split()])
 
     steps.once(peer, install)
     return programs
