@@ -17,14 +17,14 @@ from threadpoolctl import threadpool_limits
 from benchmarks.data import prepared
 from benchmarks.markdown import markdown_table
 from benchmarks.plain_cnn import PlainCnn, padded
-from tasks.cnn.convolution import has_int8
-from tasks.cnn.encoder import Text, frequent_words
-from tasks.cnn.gather import WEIGHTS
-from tasks.cnn.network import Network
-from tasks.cnn.passages import Passages
-from tasks.cnn.settings import NetworkSettings
-from tasks.cnn.stack import Examples, Stack
-from tasks.cnn.train import Inputs, train_networks
+from tasks.members.cnn.gather import WEIGHTS
+from tasks.members.cnn.network import Network
+from tasks.members.cnn.settings import NetworkSettings
+from tasks.members.cnn.stack import Examples, Stack
+from tasks.members.cnn.train import Inputs, train_networks
+from tasks.members.convolution.encoder import Text, frequent_words
+from tasks.members.convolution.layer import has_int8
+from tasks.members.convolution.passages import Passages
 from tasks.text.dataset import Dataset
 
 CPU = torch.device("cpu")

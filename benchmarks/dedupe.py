@@ -10,11 +10,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from benchmarks.markdown import markdown_table
-from tasks.base.machine import peak_memory
 from tasks.corpus.duplicates import DELETION
 from tasks.corpus.parsed import KEY_TYPE, Keys
 from tasks.corpus.settings import CorpusSettings
 from tasks.corpus.splits import choose_splits
+from tasks.runtime.machine import peak_memory
 
 _FILE_RECORDS = 30_000
 

@@ -21,16 +21,16 @@ from tasks.base.arrays import Array
 from tasks.base.batch import FIELDS
 from tasks.base.counts import Counts
 from tasks.base.predictions import Predictions
+from tasks.members.reranker.background import TRAITS
+from tasks.members.reranker.corrections import Corrections
+from tasks.members.reranker.lessons import Lessons
+from tasks.members.reranker.member import Reranker, decide
+from tasks.members.reranker.ranker import Ranker
+from tasks.members.reranker.task import Panel
+from tasks.members.reranker.train import rank_by_fold
 from tasks.model.model import Model
 from tasks.report import plots
 from tasks.report.page import render_chart
-from tasks.reranker.background import TRAITS
-from tasks.reranker.corrections import Corrections
-from tasks.reranker.lessons import Lessons
-from tasks.reranker.member import Reranker, decide
-from tasks.reranker.ranker import Ranker
-from tasks.reranker.task import Panel
-from tasks.reranker.train import rank_by_fold
 from tasks.scoring.curves import calibration
 from tasks.scoring.evaluate import evaluate
 from tasks.scoring.gold import Gold

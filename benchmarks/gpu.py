@@ -19,9 +19,9 @@ from benchmarks.plain_cnn import PlainCnn, padded
 from tasks.base.arrays import offsets_of
 from tasks.base.batch import Tokens
 from tasks.base.lexicon import Lexicon
-from tasks.cnn.passages import Passages, best_device
-from tasks.cnn.settings import NetworkSettings
-from tasks.cnn.stack import Examples, Stack
+from tasks.members.cnn.settings import NetworkSettings
+from tasks.members.cnn.stack import Examples, Stack
+from tasks.members.convolution.passages import Passages, best_device
 
 ROOT = Path(__file__).resolve().parents[1]
 TESTS = [f"tests/cnn/test_{name}.py" for name in ("stack", "epochs", "multi")]

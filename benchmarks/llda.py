@@ -14,9 +14,9 @@ from benchmarks.peers.steps import add_work_option, installed, peer_variables, w
 from benchmarks.peers.workers.exchange import write_lines
 from benchmarks.timing import timed
 from tasks.base.arrays import SparseRows
-from tasks.llda.labelled import Corpus
-from tasks.llda.settings import LldaSettings
-from tasks.llda.train import arrange, random_state, sweep_in_parts, topics_of
+from tasks.members.llda.labelled import Corpus
+from tasks.members.llda.settings import LldaSettings
+from tasks.members.llda.train import arrange, random_state, sweep_in_parts, topics_of
 
 OUR_SWEEPS = 20
 

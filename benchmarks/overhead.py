@@ -19,7 +19,7 @@ from typing import Any
 from benchmarks.markdown import markdown_table
 from benchmarks.timing import timed
 from tasks.base.checkpoint import MANIFEST
-from tasks.base.files import read_json
+from tasks.io.files import read_json
 
 _calls = threading.local()
 

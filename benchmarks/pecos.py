@@ -14,9 +14,9 @@ from benchmarks.markdown import markdown_table
 from benchmarks.peers.export import write_labels, write_matrix
 from benchmarks.peers.steps import add_work_option, installed, peer_variables, worker
 from benchmarks.timing import timed
-from tasks.linear.settings import SvmSettings
-from tasks.linear.shard import svm_of
-from tasks.linear.train import train_shard
+from tasks.members.linear.settings import SvmSettings
+from tasks.members.linear.shard import svm_of
+from tasks.members.linear.train import train_shard
 
 
 def main(argv: Sequence[str] | None = None) -> None:

@@ -6,9 +6,9 @@ The benchmarks time it, and the tests hold the fast network equal to it.
 import torch
 from torch import Tensor, nn
 
-from tasks.cnn.passages import Passage
-from tasks.cnn.settings import NetworkSettings
-from tasks.cnn.stack import Layers
+from tasks.members.cnn.settings import NetworkSettings
+from tasks.members.cnn.stack import Layers
+from tasks.members.convolution.passages import Passage
 
 
 def padded(passage: Passage) -> tuple[Tensor, Tensor]:

@@ -14,11 +14,11 @@ from benchmarks.data import prepared
 from benchmarks.markdown import markdown_table
 from pipeline.goals import Goal, option
 from tasks.base.checkpoint import MANIFEST
-from tasks.base.files import link_tree
-from tasks.base.machine import allowed_cores
 from tasks.base.task import Stage, setting, upstream
-from tasks.linear.settings import LinearSettings
-from tasks.linear.task import plan_svm
+from tasks.io.files import link_tree
+from tasks.members.linear.settings import LinearSettings
+from tasks.members.linear.task import plan_svm
+from tasks.runtime.machine import allowed_cores
 from tasks.text.task import Sources
 
 SETTINGS = LinearSettings(shards=8, predict_shards=2)

@@ -22,16 +22,16 @@ from benchmarks.synthetic import FILE_SIZE, write_synthetic
 from benchmarks.trials import Trial, apart, finish, start
 from pipeline.graph import Systems, plan_run
 from pipeline.settings import load_settings
-from tasks.base.files import link_file, link_tree
 from tasks.base.task import Stage, lineage, setting, upstream
-from tasks.cnn.task import plan_cnn_multi
 from tasks.corpus.settings import CorpusSettings
-from tasks.linear.shard import Shard
-from tasks.linear.task import JoinSvm, TrainSvmShard, plan_count
-from tasks.llda.settings import ChainSettings
-from tasks.llda.task import plan_llda
-from tasks.prediction.task import System, plan_system
-from tasks.reranker.task import plan_reranker
+from tasks.io.files import link_file, link_tree
+from tasks.members.cnn_multi.task import plan_cnn_multi
+from tasks.members.linear.shard import Shard
+from tasks.members.linear.task import JoinSvm, TrainSvmShard, plan_count
+from tasks.members.llda.settings import ChainSettings
+from tasks.members.llda.task import plan_llda
+from tasks.members.reranker.task import plan_reranker
+from tasks.members.task import System, plan_system
 from tasks.text.task import TrainWord2Vec
 
 SMALL, QUICK, LARGE = 100_000, 300_000, 1_000_000

@@ -17,10 +17,10 @@ from scipy.sparse import csr_matrix
 from benchmarks.data import prepared
 from benchmarks.markdown import markdown_table
 from tasks.base.arrays import Array, SparseRows
-from tasks.linear.examples import Examples
-from tasks.linear.settings import SvmSettings, TunedSvmSettings
-from tasks.linear.solver import Problem, Solution, solve
-from tasks.linear.train import problem_of, shard_columns
+from tasks.members.linear.examples import Examples
+from tasks.members.linear.settings import SvmSettings, TunedSvmSettings
+from tasks.members.linear.solver import Problem, Solution, solve
+from tasks.members.linear.train import problem_of, shard_columns
 
 BANDS = (1, 3, 10, 30, 100, 1000, np.inf)
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tasks.base.machine import cpu_seconds
+from tasks.runtime.machine import cpu_seconds
 
 
 class Seconds(NamedTuple):

@@ -7,10 +7,10 @@ from contextlib import suppress
 from multiprocessing import get_context
 from typing import Any, NamedTuple
 
-from tasks.base import progress
-from tasks.base.files import files_under
-from tasks.base.machine import peak_memory
 from tasks.base.task import Stage, lineage
+from tasks.io.files import files_under
+from tasks.runtime import progress
+from tasks.runtime.machine import peak_memory
 
 
 class Trial(NamedTuple):

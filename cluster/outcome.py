@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from tasks.base.files import file_digest, files_under, read_json
+from tasks.io.files import file_digest, files_under, read_json
 from tasks.model.folder import SCORES
 
 

@@ -7,19 +7,21 @@ from typing import get_args
 from pipeline.results import Results
 from pipeline.settings import Baseline, Network, Selection, Settings, Vote
 from tasks.base.task import Stage
-from tasks.baselines.task import plan_baseline
-from tasks.cnn.task import plan_cnn, plan_cnn_multi
 from tasks.corpus.task import HoldOut, plan_corpus, plan_refit
 from tasks.ensemble.task import plan_outside, plan_selection, plan_vote
-from tasks.linear.task import plan_metalabeler, plan_svm
-from tasks.llda.task import plan_llda
+from tasks.members.baselines.task import plan_baseline
+from tasks.members.cnn.task import plan_cnn
+from tasks.members.cnn_multi.task import plan_cnn_multi
+from tasks.members.linear.task import plan_metalabeler, plan_svm
+from tasks.members.llda.task import plan_llda
+from tasks.members.neighbours.task import plan_neighbours
+from tasks.members.reranker.task import Panel, RefitReranker, plan_reranker
+from tasks.members.task import System, plan_system
+from tasks.members.terms.task import plan_terms
 from tasks.model.task import SaveModel, plan_model
-from tasks.neighbours.task import plan_neighbours
-from tasks.prediction.task import System, plan_system
+from tasks.papers.task import plan_drift_studies, plan_papers
 from tasks.report.task import plan_drift_page, plan_report
-from tasks.reranker.task import Panel, RefitReranker, plan_reranker
-from tasks.scoring.task import plan_drift_studies, plan_papers, plan_scores
-from tasks.terms.task import plan_terms
+from tasks.scoring.task import plan_scores
 from tasks.text.task import TrainWord2Vec, plan_sources
 
 _VOTERS = ("svm", *get_args(Baseline))

@@ -13,18 +13,18 @@ from pipeline.indexer import Indexer
 from pipeline.output import write_suggestions
 from tasks.base.citation import Citation
 from tasks.base.errors import ModelError
-from tasks.base.files import file_digest, link_file, read_json, write_json
-from tasks.base.listing import agreed
-from tasks.base.progress import report
 from tasks.base.task import Stage, setting, upstream
-from tasks.base.terminal import counted
 from tasks.corpus.duplicates import DELETION
 from tasks.corpus.listing import input_files
 from tasks.corpus.parsed import KEYS, PROBLEMS, RECORDS
 from tasks.corpus.task import ReadFile
+from tasks.io.files import file_digest, link_file, read_json, write_json
 from tasks.model.choice import Cutoff
 from tasks.model.folder import MANIFEST
 from tasks.model.model import Model
+from tasks.runtime.progress import report
+from tasks.runtime.shared_listings import agreed
+from tasks.runtime.terminal import counted
 
 _COLUMNS = ["id", "title", "abstract", "journal", "year"]
 _PART = "headings.parquet"

@@ -13,8 +13,8 @@ import pyarrow as pa
 from tasks.base.citation import Citation
 from tasks.base.lexicon import UNKNOWN
 from tasks.base.predictions import Predictions
+from tasks.model.batching import CitationLike, citations_of, in_batches
 from tasks.model.choice import Chosen, Cutoff
-from tasks.model.given import CitationLike, citations_of, in_batches
 from tasks.model.model import Model
 from tasks.model.workers import map_in_order
 from tasks.text.tokens import words_of

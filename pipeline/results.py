@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from tasks.base.checkpoint import MANIFEST
-from tasks.base.files import files_under, link_file, link_tree
 from tasks.base.task import Stage, setting, upstream
+from tasks.io.files import files_under, link_file, link_tree
 from tasks.model.task import SaveModel
 
 

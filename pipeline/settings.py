@@ -11,16 +11,18 @@ from pydantic_core import ErrorDetails
 
 from tasks.base.errors import SettingsError
 from tasks.base.settings import Section
-from tasks.baselines.settings import BaselineSettings
-from tasks.cnn.settings import CnnMultiSettings, CnnSettings
 from tasks.corpus.settings import CorpusSettings
 from tasks.ensemble.settings import OutsideMember, SelectionSettings
-from tasks.linear.settings import LinearSettings
-from tasks.llda.settings import LldaSettings
-from tasks.neighbours.settings import NeighboursSettings
-from tasks.reranker.settings import RerankerSettings
-from tasks.scoring.settings import DriftSettings, ScoringSettings
-from tasks.terms.settings import TermsSettings
+from tasks.members.baselines.settings import BaselineSettings
+from tasks.members.cnn.settings import CnnSettings
+from tasks.members.cnn_multi.settings import CnnMultiSettings
+from tasks.members.linear.settings import LinearSettings
+from tasks.members.llda.settings import LldaSettings
+from tasks.members.neighbours.settings import NeighboursSettings
+from tasks.members.reranker.settings import RerankerSettings
+from tasks.members.terms.settings import TermsSettings
+from tasks.papers.settings import DriftSettings
+from tasks.scoring.settings import ScoringSettings
 from tasks.text.settings import FeatureSettings, FocusSettings, Word2VecSettings
 
 PROFILES = Path(__file__).resolve().parents[1] / "config"

@@ -9,7 +9,7 @@ import pytest
 from pipeline import Citation, Indexer
 from tasks.base.citation import citation_table
 from tasks.base.errors import InputError, SettingsError
-from tasks.model.given import BATCH_SIZE
+from tasks.model.batching import BATCH_SIZE
 from tests import invented
 from tests.model.trained import plan_systems, trained_model
 from tests.stages import build

@@ -16,8 +16,8 @@ from benchmarks.peers.speed import speed_report
 from benchmarks.peers.steps import Steps, add_work_option, installed
 from benchmarks.peers.train import run_annif, run_tree
 from tasks.base.errors import MeshlineError
-from tasks.base.files import file_digest
 from tasks.corpus.sample import sample_file
+from tasks.io.files import file_digest
 
 INSTALLABLE = ("pecos", "omikuji", "annif")
 

@@ -9,9 +9,9 @@ from benchmarks.markdown import markdown_table
 from benchmarks.peers.steps import Steps
 from benchmarks.peers.suggestions import HeldOut, best_cut, best_macro_cut
 from tasks.base.errors import InputError
-from tasks.base.files import read_json
 from tasks.base.predictions import Predictions
 from tasks.ensemble.outside import read_outside
+from tasks.io.files import read_json
 from tasks.mesh.vocabulary import Vocabulary
 from tasks.scoring.evaluate import evaluate
 

@@ -16,8 +16,8 @@ from benchmarks.peers.workers.exchange import write_lines
 from benchmarks.timing import Seconds, timed
 from pipeline.indexer import Indexer
 from tasks.base.checkpoint import MANIFEST
-from tasks.base.files import read_json
 from tasks.corpus.reading import read_citations
+from tasks.io.files import read_json
 
 ENSEMBLE = "annif-ensemble"
 MESHLINE = (sys.executable, "-m", "pipeline.cli")

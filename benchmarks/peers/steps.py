@@ -10,9 +10,9 @@ from pathlib import Path
 
 from benchmarks.timing import Seconds, timed
 from tasks.base.errors import MeshlineError
-from tasks.base.files import read_json, write_json
-from tasks.base.terminal import say
 from tasks.corpus.sample import cache_folder
+from tasks.io.files import read_json, write_json
+from tasks.runtime.terminal import say
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 INSTALLS = {

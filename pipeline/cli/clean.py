@@ -10,7 +10,7 @@ from pathlib import Path
 from pipeline.cli.workdir import label_of, require_workdir
 from pipeline.pool.records import Run, read_runs
 from tasks.base.checkpoint import Checkpoint
-from tasks.base.terminal import counted
+from tasks.runtime.terminal import counted
 
 
 def run(options: Namespace) -> int:

@@ -16,14 +16,14 @@ from pipeline.cli.messages import Meter, tell
 from tasks.base.arrays import Flags, SparseRows
 from tasks.base.citation import Citation
 from tasks.base.errors import InputError, SettingsError
-from tasks.base.machine import usable_cores
 from tasks.base.predictions import Predictions
-from tasks.base.terminal import counted
 from tasks.ensemble.outside import Outside, read_outside
+from tasks.model.batching import in_batches
 from tasks.model.choice import Cutoff
-from tasks.model.given import in_batches
 from tasks.model.model import Model
 from tasks.model.workers import map_in_order
+from tasks.runtime.machine import usable_cores
+from tasks.runtime.terminal import counted
 from tasks.scoring.evaluate import evaluate
 from tasks.scoring.gold import Gold
 from tasks.scoring.table import format_scores

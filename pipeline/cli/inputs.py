@@ -9,12 +9,12 @@ from typing import BinaryIO
 from pipeline.cli.messages import Meter, tell
 from tasks.base.citation import Citation
 from tasks.base.errors import InputError
-from tasks.base.progress import listening
-from tasks.base.terminal import counted
 from tasks.corpus.listing import list_files
 from tasks.corpus.names import HeadingResolver
 from tasks.corpus.reading import read_citations, read_current
 from tasks.mesh.vocabulary import Vocabulary
+from tasks.runtime.progress import listening
+from tasks.runtime.terminal import counted
 
 SOME_UNREADABLE = 3
 """The exit status when the result is whole but for records that could not be read."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from pipeline.output.text import one_line
-from tasks.base.terminal import counted
+from tasks.runtime.terminal import counted
 
 Item = TypeVar("Item")
 

@@ -14,7 +14,7 @@ from pipeline.indexer import Indexer
 from pipeline.output import FORMATS, write_suggestions
 from tasks.base.citation import Citation
 from tasks.base.errors import SettingsError
-from tasks.base.machine import usable_cores
+from tasks.runtime.machine import usable_cores
 
 
 def run(options: Namespace) -> int:

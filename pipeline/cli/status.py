@@ -13,7 +13,7 @@ from pipeline.cli.workdir import label_of, require_workdir
 from pipeline.output.text import one_line
 from pipeline.pool.records import Run, read_runs
 from tasks.base.checkpoint import Checkpoint
-from tasks.base.files import read_json
+from tasks.io.files import read_json
 
 
 def run(options: Namespace) -> int:

@@ -22,8 +22,8 @@ from luigi.worker import TaskProcess, TaskStatusReporter, fork_lock
 
 from pipeline.pool.failures import Failure, explain, explain_death
 from pipeline.pool.host import Seat
-from tasks.base.machine import CORES_VARIABLE
 from tasks.base.task import Stage
+from tasks.runtime.machine import CORES_VARIABLE
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")

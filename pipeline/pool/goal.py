@@ -13,12 +13,12 @@ import luigi
 import xxhash
 
 from pipeline.pool.records import Run
-from tasks.base import listing
 from tasks.base.errors import SettingsError
-from tasks.base.files import read_json, write_json
-from tasks.base.locks import Lock, is_held
 from tasks.base.task import Stage, lineage, verify
-from tasks.base.terminal import say
+from tasks.io.files import read_json, write_json
+from tasks.io.locks import Lock, is_held
+from tasks.runtime import shared_listings as listing
+from tasks.runtime.terminal import say
 
 
 def absolute(path: str | Path) -> Path:

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import psutil
 
 from pipeline.pool.config import pool
-from tasks.base.locks import Lock
-from tasks.base.machine import allowed_cores, host_memory, usable_cores, usable_memory
+from tasks.io.locks import Lock
+from tasks.runtime.machine import allowed_cores, host_memory, usable_cores, usable_memory
 
 
 class Gpu(NamedTuple):

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Literal
 
 from tasks.base.checkpoint import Checkpoint
-from tasks.base.files import read_json, write_json
-from tasks.base.locks import Lock, is_held
+from tasks.io.files import read_json, write_json
+from tasks.io.locks import Lock, is_held
 
 RunState = Literal["done", "running", "failed", "stopped"]
 StageState = Literal["done", "running", "failed", "waiting"]

@@ -10,7 +10,7 @@ from luigi.scheduler import Scheduler
 
 from pipeline.pool.config import check_config_path, fill_unset
 from tasks.base.errors import SettingsError
-from tasks.base.terminal import say
+from tasks.runtime.terminal import say
 
 
 def serve_scheduler(

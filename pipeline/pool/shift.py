@@ -18,7 +18,7 @@ from pipeline.pool.host import Host, Seat
 from pipeline.pool.warmup import preload
 from tasks.base.errors import MeshlineError
 from tasks.base.task import Stage
-from tasks.base.terminal import say
+from tasks.runtime.terminal import say
 
 if TYPE_CHECKING:
     from pipeline.pool.worker import GoalWorker

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import tasks
-from tasks.base.locks import Lock
+from tasks.io.locks import Lock
 
 
 def choose_kernel_cache(workdir: Path) -> None:

@@ -26,8 +26,8 @@ from pipeline.pool.host import tasks_that_fit
 from pipeline.pool.shift import Drained, Shift
 from pipeline.pool.warmup import choose_kernel_cache
 from tasks.base.errors import MeshlineError, SettingsError
-from tasks.base.machine import usable_cores
 from tasks.base.task import Stage
+from tasks.runtime.machine import usable_cores
 
 _FIRST_CONTACT_ATTEMPTS = 5
 _KEPT = "Finished stages are kept; run the same command to go on."

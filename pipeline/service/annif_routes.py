@@ -15,8 +15,8 @@ from pipeline.service.citation_routes import check_batch, json_response
 from pipeline.service.limits import Limits
 from pipeline.service.schemas import EXAMPLE, Text
 from tasks.base.citation import Citation
+from tasks.model.batching import citations_of
 from tasks.model.folder import MANIFEST
-from tasks.model.given import citations_of
 from tasks.model.model import Model
 
 PROJECT = "meshline"

@@ -10,10 +10,10 @@ import numpy as np
 from pipeline.service.schemas import Similar, Span, Word
 from pipeline.service.spans import LocatedText
 from tasks.base.batch import Batch
-from tasks.linear.svm import Svm
+from tasks.members.linear.svm import Svm
+from tasks.members.neighbours.member import Neighbours
+from tasks.members.terms.member import Terms
 from tasks.model.model import Model
-from tasks.neighbours.member import Neighbours
-from tasks.terms.member import Terms
 
 _SPANS = 50
 _WORDS = 6

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from tasks.base.errors import InputError, MeshlineError, SettingsError
-from tasks.base.streams import TooLargeError
+from tasks.io.streams import TooLargeError
 
 
 class Problem(BaseModel):

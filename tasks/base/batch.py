@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from tasks.base.arrays import Ints, Offsets, SparseRows, counts_of, load_array, save_arrays
 from tasks.base.lexicon import Lexicon
-from tasks.base.progress import track
+from tasks.runtime.progress import track
 
 SLICE = 20_000
 FIELDS = ("id", "title", "abstract", "journal", "year")

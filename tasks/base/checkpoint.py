@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from tasks.base.errors import CheckpointError, MeshlineError
-from tasks.base.files import file_digest, files_under, read_json, write_json
-from tasks.base.locks import Lock, is_held
-from tasks.base.terminal import say
+from tasks.io.files import file_digest, files_under, read_json, write_json
+from tasks.io.locks import Lock, is_held
+from tasks.runtime.terminal import say
 
 MANIFEST = "manifest.json"
 CLAIM_LAPSES_AFTER_S = 20.0

@@ -19,11 +19,11 @@ import xxhash
 from pydantic_core import to_jsonable_python
 from threadpoolctl import threadpool_limits
 
-from tasks.base import progress
 from tasks.base.checkpoint import Checkpoint
 from tasks.base.errors import CheckpointError
-from tasks.base.machine import cpu_seconds, peak_memory
-from tasks.base.terminal import ProgressLines
+from tasks.runtime import progress
+from tasks.runtime.machine import cpu_seconds, peak_memory
+from tasks.runtime.terminal import ProgressLines
 
 
 class _Value(luigi.Parameter[Any]):

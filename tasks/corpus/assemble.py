@@ -13,17 +13,17 @@ import pyarrow.parquet as pq
 
 from tasks.base.citation import CITATION_SCHEMA
 from tasks.base.errors import InputError
-from tasks.base.files import read_json, write_json
-from tasks.base.streams import open_contents
-from tasks.base.terminal import say
 from tasks.corpus.duplicates import DELETION, Numbers, id_key
 from tasks.corpus.gather import gather
 from tasks.corpus.names import HeadingResolver
 from tasks.corpus.parsed import MAX_EXAMPLES, PROBLEMS, RECORDS, Keys, load_keys
 from tasks.corpus.settings import INDEXING_METHODS, CorpusSettings
 from tasks.corpus.splits import choose_splits
+from tasks.io.files import read_json, write_json
+from tasks.io.streams import open_contents
 from tasks.mesh.ids import ID_PATTERN
 from tasks.mesh.vocabulary import Vocabulary
+from tasks.runtime.terminal import say
 
 VOCABULARY, SUMMARY = "vocabulary.parquet", "summary.json"
 

@@ -13,11 +13,11 @@ import urllib3
 from filelock import FileLock, Timeout
 
 from tasks.base.errors import DownloadError, InputError
-from tasks.base.progress import report
-from tasks.base.streams import open_contents
-from tasks.base.terminal import say
 from tasks.corpus.listing import md5_in, md5_of
 from tasks.corpus.settings import NlmSettings
+from tasks.io.streams import open_contents
+from tasks.runtime.progress import report
+from tasks.runtime.terminal import say
 
 Answer = TypeVar("Answer")
 

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tasks.base.citation import CITATION_SCHEMA
-from tasks.base.progress import report
 from tasks.corpus.duplicates import Numbers
 from tasks.corpus.parsed import ROW_GROUP
+from tasks.runtime.progress import report
 
 Finish = Callable[[pa.Table, Numbers], pa.Table]
 """Makes citations of some rows, given their positions."""

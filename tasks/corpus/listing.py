@@ -13,10 +13,10 @@ from typing import Protocol
 from filelock import FileLock
 
 from tasks.base.errors import InputError
-from tasks.base.files import file_digest, read_json, write_json
-from tasks.base.listing import agreed
-from tasks.base.streams import is_side_file, numeric_order
-from tasks.base.terminal import say
+from tasks.io.files import file_digest, read_json, write_json
+from tasks.io.streams import is_side_file, numeric_order
+from tasks.runtime.shared_listings import agreed
+from tasks.runtime.terminal import say
 
 _SLOW_TO_HASH_BYTES = 2 << 30
 

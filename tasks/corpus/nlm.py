@@ -10,11 +10,11 @@ from pathlib import Path
 from filelock import FileLock
 
 from tasks.base.errors import InputError
-from tasks.base.files import read_json, write_json
-from tasks.base.listing import agreed
 from tasks.corpus.download import Downloader
 from tasks.corpus.listing import InputFile, LocalFile, agreed_files
 from tasks.corpus.settings import NlmSettings
+from tasks.io.files import read_json, write_json
+from tasks.runtime.shared_listings import agreed
 
 _FILE_NAME = re.compile(r"pubmed(\d\d)n(\d{4})\.xml\.gz")
 

@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 from tasks.base.citation import CITATION_SCHEMA, Citation, citation_table
 from tasks.base.errors import InputError
-from tasks.base.files import write_json
 from tasks.corpus.duplicates import DELETION, id_key, text_key
 from tasks.corpus.entries import Deletion, Record
 from tasks.corpus.names import HeadingResolver, are_ids
 from tasks.corpus.reading import readable_entries
 from tasks.corpus.settings import INDEXING_METHODS
+from tasks.io.files import write_json
 
 RECORDS, KEYS, PROBLEMS = "records.parquet", "keys.npy", "unreadable.json"
 ROW_GROUP = 5_000

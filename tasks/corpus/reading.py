@@ -10,11 +10,11 @@ import numpy as np
 
 from tasks.base.citation import CITATION_SCHEMA, Citation
 from tasks.base.errors import InputError
-from tasks.base.streams import Source, name_of, open_contents
 from tasks.corpus.duplicates import DELETION, id_key, standing_records
 from tasks.corpus.entries import Deletion, Record, Unreadable
 from tasks.corpus.formats.detect import read_entries
 from tasks.corpus.names import HeadingResolver, are_ids
+from tasks.io.streams import Source, name_of, open_contents
 
 __all__ = ["OnProblem", "Source", "read_citations", "read_current", "readable_entries"]
 

@@ -18,10 +18,10 @@ import platformdirs
 from filelock import FileLock
 
 from tasks.base.errors import DownloadError
-from tasks.base.files import file_digest
-from tasks.base.terminal import say
+from tasks.io.files import file_digest
 from tasks.mesh.reading import read_vocabulary
 from tasks.mesh.vocabulary import Vocabulary
+from tasks.runtime.terminal import say
 
 CACHE_VARIABLE = "MESHLINE_CACHE"
 

@@ -6,17 +6,17 @@ from functools import cached_property
 from pathlib import Path
 
 from tasks.base.citation import SplitName
-from tasks.base.files import link_file
-from tasks.base.progress import track
 from tasks.base.task import Stage, setting, upstream
 from tasks.corpus import sample
 from tasks.corpus.assemble import VOCABULARY, read_id_list, write_corpus
 from tasks.corpus.listing import InputFile, LocalFile, input_file, input_files
 from tasks.corpus.parsed import KEYS, PROBLEMS, RECORDS, write_parsed
-from tasks.corpus.recut import write_held_out, write_recut
+from tasks.corpus.resplit import write_held_out, write_recut
 from tasks.corpus.settings import CorpusSettings, NlmSettings
+from tasks.io.files import link_file
 from tasks.mesh.reading import read_vocabulary, year_named
 from tasks.mesh.vocabulary import Vocabulary
+from tasks.runtime.progress import track
 
 _MOST_SINGLE_FILES = 128
 _GROUP_SIZE = 16

@@ -15,11 +15,11 @@ from tasks.base.arrays import Array, offsets_of, owners
 from tasks.base.errors import InputError
 from tasks.base.headings import Headings
 from tasks.base.predictions import Predictions
-from tasks.base.streams import Content, open_contents, unpacking
-from tasks.base.terminal import say
 from tasks.corpus.names import HeadingResolver
 from tasks.ensemble.outside_formats import not_predictions, read_assigned
+from tasks.io.streams import Content, open_contents, unpacking
 from tasks.mesh.vocabulary import Vocabulary
+from tasks.runtime.terminal import say
 from tasks.text.dataset import Dataset
 
 _HEADING = pa.struct([("ui", pa.string()), ("score", pa.float32())])

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import orjson
 
 from tasks.base.errors import InputError
-from tasks.base.streams import Content
 from tasks.corpus.entries import Record, Unreadable, lines_of
 from tasks.corpus.formats.detect import read_entries
+from tasks.io.streams import Content
 
 _MTI_LINE = re.compile(r"^[^|\n]+\|[^|\n]+\|[^|\n]*\|-?[\d.]+\|[A-Z]", re.MULTILINE)
 _MTI_HEADINGS = ("MH", "CT", "HM")

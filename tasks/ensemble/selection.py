@@ -9,10 +9,10 @@ import numpy as np
 from tasks.base.arrays import Array, Ints
 from tasks.base.batch import Batch
 from tasks.base.counts import found_in
-from tasks.base.files import read_json, write_json
 from tasks.base.headings import Headings
-from tasks.base.member import Member, stored_covered, stored_needs
 from tasks.base.predictions import Predictions
+from tasks.io.files import read_json, write_json
+from tasks.members.member import Member, stored_covered, stored_needs
 
 
 class Selection(Member):

@@ -7,14 +7,14 @@ from typing import ClassVar
 import numpy as np
 import pyarrow.parquet as pq
 
-from tasks.base.files import link_file, write_json
-from tasks.base.member import load_member, stored_covered
 from tasks.base.task import MemberStage, setting, upstream
 from tasks.corpus.listing import LocalFile, input_file
 from tasks.ensemble.selection import Selection
 from tasks.ensemble.settings import OutsideMember, SelectionSettings
 from tasks.ensemble.vote import Vote
-from tasks.prediction.task import Predict, System, plan_system
+from tasks.io.files import link_file, write_json
+from tasks.members.member import load_member, stored_covered
+from tasks.members.task import Predict, System, plan_system
 from tasks.text.task import Sources
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tasks.base.errors import InputError
-from tasks.base.streams import Content, open_contents, unpacking
+from tasks.io.streams import Content, open_contents, unpacking
 from tasks.mesh.ids import ID_PATTERN, descriptor_id
 from tasks.mesh.vocabulary import Descriptor, Vocabulary
 
@@ -39,7 +39,7 @@ def read_vocabulary(path: Path) -> Vocabulary:
 
 
 def _read_xml(content: Content) -> Iterator[Descriptor]:
-    from tasks.base.xml_records import root_of, text_at, xml_records
+    from tasks.io.xml_records import root_of, text_at, xml_records
 
     root = root_of(content)
     if root not in ("DescriptorRecordSet", "DescriptorRecord"):

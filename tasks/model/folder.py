@@ -8,7 +8,7 @@ from typing import Any
 import xxhash
 
 from tasks.base.errors import ModelError
-from tasks.base.files import file_digest, files_under, read_json, write_json
+from tasks.io.files import file_digest, files_under, read_json, write_json
 
 FORMAT_VERSION = 1
 

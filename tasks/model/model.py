@@ -11,10 +11,10 @@ import pyarrow as pa
 
 from tasks.base.batch import Batch
 from tasks.base.errors import SettingsError
-from tasks.base.files import read_json
 from tasks.base.headings import Headings
-from tasks.base.member import Member, load_member
 from tasks.base.predictions import Predictions
+from tasks.io.files import read_json
+from tasks.members.member import Member, load_member
 from tasks.mesh.vocabulary import Vocabulary
 from tasks.model.choice import Cutoff
 from tasks.model.folder import SETTINGS, SYSTEMS, TRAINING, VECTORISER, VOCABULARY, ModelFolder

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from tasks.base.errors import SettingsError
-from tasks.base.files import link_file, link_tree, write_json
-from tasks.base.member import stored_covered, stored_needs
 from tasks.corpus.assemble import describe_years
+from tasks.io.files import link_file, link_tree, write_json
+from tasks.members.member import stored_covered, stored_needs
 from tasks.model.folder import SETTINGS, SYSTEMS, TRAINING, VECTORISER, VOCABULARY, seal
 from tasks.model.training import Training
 from tasks.text.dataset import Dataset

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from tasks.base.files import read_json
 from tasks.base.task import MemberStage, Stage, setting, upstream
+from tasks.io.files import read_json
+from tasks.members.task import Predict, System
 from tasks.model.save import save_model
-from tasks.prediction.task import Predict, System
 from tasks.text.task import Sources
 
 

@@ -9,8 +9,8 @@ import pyarrow.parquet as pq
 
 from tasks.base.arrays import Array, Flags, load_array, save_arrays
 from tasks.base.citation import CITATION_SCHEMA, Citation
-from tasks.base.progress import report
 from tasks.corpus.duplicates import NO_ID, id_key, text_key
+from tasks.runtime.progress import report
 
 _SHOWN = pa.schema(map(CITATION_SCHEMA.field, ("id", "title", "journal", "year", "mesh")))
 _GROUP_SIZE = 512

@@ -8,7 +8,7 @@ import jinja2
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from tasks.base.files import read_json
+from tasks.io.files import read_json
 from tasks.report import chart, plots, tables
 from tasks.report.chart import Chart
 from tasks.scoring.split import ScoredSplit, SystemFiles

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tasks.base.arrays import Array, Ints
-from tasks.base.files import write_json
-from tasks.base.member import load_member
 from tasks.base.predictions import Predictions
-from tasks.base.progress import track
+from tasks.io.files import write_json
+from tasks.members.member import load_member
+from tasks.runtime.progress import track
 from tasks.scoring.curves import calibration, precision_recall
 from tasks.scoring.evaluate import Evaluation
 from tasks.scoring.settings import ScoringSettings

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from tasks.base.arrays import Ints, Offsets
 from tasks.base.headings import Headings
-from tasks.base.member import stored_covered
 from tasks.base.predictions import Predictions
+from tasks.members.member import stored_covered
 from tasks.scoring.gold import Gold
 from tasks.text.dataset import Dataset
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tasks.base.terminal import counted
+from tasks.runtime.terminal import counted
 
 _COLUMNS = {
     "micro_p": "Precision",

@@ -12,8 +12,8 @@ from tasks.base.arrays import SparseRows
 from tasks.base.batch import Batch, Tokens
 from tasks.base.citation import SplitName
 from tasks.base.headings import Headings
-from tasks.base.progress import report
 from tasks.mesh.vocabulary import Vocabulary
+from tasks.runtime.progress import report
 
 BATCH_SIZE = 1024
 

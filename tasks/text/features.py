@@ -12,9 +12,9 @@ import pyarrow as pa
 from tasks.base.arrays import Floats, Ints, Offsets, SparseRows, load_array, save_arrays
 from tasks.base.batch import Batch, Tokens
 from tasks.base.errors import InputError
-from tasks.base.files import read_json, write_json
 from tasks.base.lexicon import Lexicon
-from tasks.base.progress import track
+from tasks.io.files import read_json, write_json
+from tasks.runtime.progress import track
 from tasks.text import ngrams
 from tasks.text.ngrams import EMPTY, SKIPPED
 from tasks.text.settings import FeatureSettings

@@ -7,7 +7,7 @@ Words arrive as term numbers: ``SKIPPED`` for a stop word, which a pair steps ov
 import numpy as np
 
 from tasks.base.arrays import Floats, Ints, Offsets
-from tasks.base.compiled import kernel
+from tasks.kernels.compiled import kernel
 
 SKIPPED = -2
 EMPTY = -1

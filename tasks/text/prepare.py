@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 from tasks.base.arrays import SparseRows
 from tasks.base.batch import SLICE
 from tasks.base.citation import SplitName
-from tasks.base.progress import report
+from tasks.runtime.progress import report
 from tasks.text.dataset import Dataset
 from tasks.text.settings import FeatureSettings
 from tasks.text.tokens import join_tokens, tokenise

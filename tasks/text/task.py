@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from tasks.base.machine import usable_cores
 from tasks.base.task import Stage, setting, upstream
+from tasks.runtime.machine import usable_cores
 from tasks.text.dataset import Dataset
 from tasks.text.prepare import write_features, write_tokens
 from tasks.text.settings import FeatureSettings, Word2VecSettings

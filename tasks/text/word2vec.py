@@ -9,7 +9,7 @@ import numpy as np
 from tasks.base.arrays import Floats, load_array, save_arrays
 from tasks.base.errors import InputError, MeshlineError
 from tasks.base.lexicon import Lexicon
-from tasks.base.progress import report
+from tasks.runtime.progress import report
 from tasks.text.dataset import Dataset
 from tasks.text.settings import Word2VecSettings
 

@@ -2,7 +2,7 @@ import numpy as np
 
 from tasks.base.headings import Headings
 from tasks.base.predictions import Predictions
-from tasks.prediction.batches import write_batches
+from tasks.members.batches import write_batches
 
 HEADINGS = Headings(["D1", "D2", "D3"])
 

@@ -9,10 +9,10 @@ from sklearn.naive_bayes import MultinomialNB
 
 from pipeline.settings import Baseline
 from tasks.base.arrays import SparseRows
-from tasks.base.member import load_member
-from tasks.baselines.settings import BaselineSettings
-from tasks.baselines.task import plan_baseline
-from tasks.baselines.train import train_baseline
+from tasks.members.baselines.settings import BaselineSettings
+from tasks.members.baselines.task import plan_baseline
+from tasks.members.baselines.train import train_baseline
+from tasks.members.member import load_member
 from tasks.text.settings import FocusSettings, HeadingGroup
 from tests.invented import DESCRIPTORS
 from tests.stages import build

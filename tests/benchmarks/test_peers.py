@@ -17,7 +17,7 @@ from benchmarks.peers.steps import Steps
 from benchmarks.peers.suggestions import HeldOut, best_cut, best_weight, weighted_mean
 from benchmarks.peers.workers.exchange import SOURCES, read_suggestions, write_suggestions
 from tasks.base.errors import InputError, MeshlineError
-from tasks.base.files import write_json
+from tasks.io.files import write_json
 
 NOISE = {"annif-bonsai": 0.25, "annif-mllm": 0.6}
 SERVER = """

@@ -6,8 +6,8 @@ from sklearn.metrics import f1_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from pipeline import Citation, Indexer
-from tasks.baselines.settings import BaselineSettings
-from tasks.baselines.task import plan_baseline
+from tasks.members.baselines.settings import BaselineSettings
+from tasks.members.baselines.task import plan_baseline
 from tasks.model.task import plan_model
 from tasks.scoring.settings import ScoringSettings
 from tasks.scoring.task import plan_scores

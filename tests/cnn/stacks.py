@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 import torch
 
-from tasks.base import progress
 from tasks.base.arrays import offsets_of
 from tasks.base.batch import Tokens
 from tasks.base.lexicon import Lexicon
-from tasks.cnn.passages import Passages
-from tasks.cnn.settings import NetworkSettings
-from tasks.cnn.stack import Examples, Stack
+from tasks.members.cnn.settings import NetworkSettings
+from tasks.members.cnn.stack import Examples, Stack
+from tasks.members.convolution.passages import Passages
+from tasks.runtime import progress
 
 WORDS = Lexicon(["", *(f"w{number}" for number in range(150))])
 SETTINGS = NetworkSettings(dimensions=20, filters=6, batch_size=8, rounded_products=False)

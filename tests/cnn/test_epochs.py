@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tasks.cnn.epochs import Curve, run_epochs
+from tasks.members.convolution.epochs import Curve, run_epochs
 from tests.cnn.stacks import DEVICES, SETTINGS, Killed, stack_of, stopping_at
 
 MAX_EPOCHS, PATIENCE = 9, 2

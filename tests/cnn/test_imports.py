@@ -8,7 +8,7 @@ import pytest
 @pytest.mark.parametrize(
     ("modules", "unwanted"),
     [
-        ("tasks.cnn.member, tasks.cnn.multi_member", {"torch", "sklearn"}),
+        ("tasks.members.cnn.member, tasks.members.cnn_multi.member", {"torch", "sklearn"}),
         ("benchmarks.gpu, tests.cnn.test_multi, tests.cnn.test_epochs", {"luigi", "gensim"}),
     ],
 )

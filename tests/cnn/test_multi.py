@@ -5,12 +5,17 @@ from scipy.sparse import csr_array
 
 from tasks.base.arrays import SparseRows
 from tasks.base.lexicon import Lexicon
-from tasks.cnn.epochs import run_epochs
-from tasks.cnn.keywords import inverse_frequencies, keywords_of
-from tasks.cnn.multi_learner import Labelled, MultiLearner
-from tasks.cnn.multi_network import MultiNetwork
-from tasks.cnn.settings import CnnMultiSettings
-from tasks.cnn.start import embeddings_from, spelling_vectors, unit_rows, whitened
+from tasks.members.cnn_multi.keywords import inverse_frequencies, keywords_of
+from tasks.members.cnn_multi.learner import Labelled, MultiLearner
+from tasks.members.cnn_multi.network import MultiNetwork
+from tasks.members.cnn_multi.settings import CnnMultiSettings
+from tasks.members.convolution.embeddings import (
+    embeddings_from,
+    spelling_vectors,
+    unit_rows,
+    whitened,
+)
+from tasks.members.convolution.epochs import run_epochs
 from tasks.text.tokens import tokenise_texts
 from tests.cnn.stacks import DEVICES, WORDS, Killed, random_tokens, stopping_at
 
@@ -66,7 +71,7 @@ def test_the_path_of_a_gpu_trains_as_the_kernels_do(monkeypatch):
         return torch.cat([learner.step(*batch) for batch in batches])
 
     expected = losses()
-    monkeypatch.setattr("tasks.cnn.convolution.uses_kernels", lambda stack: False)
+    monkeypatch.setattr("tasks.members.convolution.layer.uses_kernels", lambda stack: False)
     torch.testing.assert_close(losses(), expected)
 
 
@@ -99,17 +104,17 @@ def test_it_resumes_to_the_same_bytes(tmp_path):
 
 @pytest.mark.parametrize("device", DEVICES)
 def test_batches_at_once_learn_too(device, tmp_path, monkeypatch):
-    monkeypatch.setattr("tasks.cnn.multi_learner._WARM_UP_BATCHES", 2)
+    monkeypatch.setattr("tasks.members.cnn_multi.learner._WARM_UP_BATCHES", 2)
     learner = learner_of(device, batches_at_once=4, learning_rate=0.1, epochs=6)
     [(_, curve)] = run_epochs(learner, 80, 6, 6, [0], tmp_path)
     assert max(curve.validation_f) > 0.9
 
 
 def test_batches_at_once_give_the_same_bytes_on_any_number_of_cores(tmp_path, monkeypatch):
-    monkeypatch.setattr("tasks.cnn.multi_learner._WARM_UP_BATCHES", 2)
+    monkeypatch.setattr("tasks.members.cnn_multi.learner._WARM_UP_BATCHES", 2)
     results = []
     for cores in (1, 3):
-        monkeypatch.setattr("tasks.base.threads.usable_cores", lambda cores=cores: cores)
+        monkeypatch.setattr("tasks.runtime.threads.usable_cores", lambda cores=cores: cores)
         [(arrays, _)] = run_epochs(
             learner_of(batches_at_once=4), 80, 2, 2, [0], tmp_path / str(cores)
         )

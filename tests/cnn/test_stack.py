@@ -4,10 +4,10 @@ import torch
 from torch.testing import assert_close
 
 from benchmarks.plain_cnn import PlainCnn, padded
-from tasks.cnn.dropout import dropout_mask
-from tasks.cnn.encoder import Text
-from tasks.cnn.network import Network
-from tasks.cnn.stack import Layers, logits_of
+from tasks.members.cnn.dropout import dropout_mask
+from tasks.members.cnn.network import Network
+from tasks.members.cnn.stack import Layers, logits_of
+from tasks.members.convolution.encoder import Text
 from tests.cnn.stacks import DEVICES, SETTINGS, WORDS, examples, random_tokens, stack_of
 
 CLOSE = {"atol": 1e-5, "rtol": 0}

@@ -4,13 +4,15 @@ import pytest
 
 from tasks.base.batch import Batch
 from tasks.base.errors import SettingsError
-from tasks.base.files import read_json
-from tasks.base.member import load_member
 from tasks.base.predictions import Predictions
 from tasks.base.task import Stage, lineage, setting, upstream
-from tasks.cnn import task
-from tasks.cnn.settings import CnnMultiSettings, CnnSettings
-from tasks.cnn.task import TrainNetwork, plan_cnn, plan_cnn_multi
+from tasks.io.files import read_json
+from tasks.members.cnn import task
+from tasks.members.cnn.settings import CnnSettings
+from tasks.members.cnn.task import TrainNetwork, plan_cnn
+from tasks.members.cnn_multi.settings import CnnMultiSettings
+from tasks.members.cnn_multi.task import plan_cnn_multi
+from tasks.members.member import load_member
 from tasks.text.settings import FocusSettings, HeadingGroup
 from tests.cnn.vectors import CueVectors
 from tests.invented import CUES, DESCRIPTORS
@@ -136,7 +138,7 @@ def test_a_host_with_a_gpu_trains_the_headings_as_one_stack(sources, monkeypatch
     [stack] = {network.together for network in system.member.networks}
     monkeypatch.setattr(task, "has_gpu", lambda: True)
     build(stack)
-    monkeypatch.delattr("tasks.cnn.train.train_networks")
+    monkeypatch.delattr("tasks.members.cnn.train.train_networks")
     assert [curve["ui"] for curve in facts(system)["curves"]] == TRAINED
     assert stack in system.member.parts()
 

@@ -14,15 +14,15 @@ from types import SimpleNamespace
 import pytest
 
 from tasks.base.errors import DownloadError, InputError
-from tasks.base.files import file_digest
-from tasks.base.listing import sharing
 from tasks.base.task import lineage
 from tasks.corpus import download
 from tasks.corpus.download import Downloader
 from tasks.corpus.sample import BundledFile, Wheel
 from tasks.corpus.settings import CorpusSettings, NlmSettings
 from tasks.corpus.task import plan_corpus
+from tasks.io.files import file_digest
 from tasks.mesh.vocabulary import Vocabulary
+from tasks.runtime.shared_listings import sharing
 from tests import invented
 from tests.corpus import writers
 from tests.stages import build

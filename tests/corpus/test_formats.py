@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tasks.base import xml_records
 from tasks.base.errors import InputError
 from tasks.corpus.names import HeadingResolver
+from tasks.io import xml_records
 from tasks.mesh.vocabulary import Descriptor, Vocabulary
 from tests import invented
 from tests.corpus import writers

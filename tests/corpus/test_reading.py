@@ -12,10 +12,10 @@ import pytest
 
 from tasks.base.citation import Citation
 from tasks.base.errors import InputError
-from tasks.base.streams import TooLargeError
 from tasks.corpus.listing import list_files
 from tasks.corpus.names import HeadingResolver
 from tasks.corpus.reading import read_citations, read_current
+from tasks.io.streams import TooLargeError
 from tests import invented
 from tests.corpus import writers
 from tests.corpus.writers import FORMATS, KEYS, TEXT_FORMATS, plain, read

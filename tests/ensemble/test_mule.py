@@ -4,12 +4,12 @@ from scipy.stats import binom
 from sklearn.metrics import f1_score
 from statsmodels.stats import contingency_tables, multitest
 
-from tasks.base.member import load_member
 from tasks.ensemble.mule import METHODS, Entrant, choose
 from tasks.ensemble.selection import Selection
 from tasks.ensemble.settings import SelectionSettings
 from tasks.ensemble.significance import holm, mcnemar
 from tasks.ensemble.vote import Vote
+from tasks.members.member import load_member
 from tests.scoring.cases import dense_predictions, flat_vocabulary, noisy
 
 WIDTH = 24

@@ -3,8 +3,8 @@ import pytest
 from sklearn.svm import LinearSVR
 
 from tasks.base.arrays import SparseRows
-from tasks.linear.count import CountModel
-from tasks.linear.settings import CountSettings
+from tasks.members.linear.count import CountModel
+from tasks.members.linear.settings import CountSettings
 
 
 @pytest.mark.parametrize(("cost", "epsilon"), [(1.0, 0.1), (0.1, 0.0), (3.0, 1.0)])

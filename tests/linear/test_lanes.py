@@ -1,8 +1,8 @@
 import numpy as np
 
-from tasks.linear.examples import Examples
-from tasks.linear.intrinsics import LANES
-from tasks.linear.lanes import empty_block, interleave, score_lanes, step_of
+from tasks.members.linear.examples import Examples
+from tasks.members.linear.intrinsics import LANES
+from tasks.members.linear.lanes import empty_block, interleave, score_lanes, step_of
 
 
 def test_scores_are_the_product_to_within_a_few_steps(dataset):

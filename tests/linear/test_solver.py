@@ -4,8 +4,8 @@ from liblinear import liblinearutil
 from scipy import sparse
 
 from tasks.base.arrays import SparseRows
-from tasks.linear.examples import Examples
-from tasks.linear.solver import Problem, solve
+from tasks.members.linear.examples import Examples
+from tasks.members.linear.solver import Problem, solve
 
 
 def solved(features, problems, tolerance=0.01):

@@ -4,8 +4,8 @@ from scipy import sparse
 
 from tasks.base.arrays import SparseRows
 from tasks.base.headings import Headings
-from tasks.base.member import load_member
-from tasks.linear.svm import Svm
+from tasks.members.linear.svm import Svm
+from tasks.members.member import load_member
 
 
 def random_svm(seed, candidates, shift=-3.0):

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from tasks.base.files import file_digest, files_under
-from tasks.base.member import load_member
-from tasks.linear.count import CountModel
-from tasks.linear.settings import LinearSettings, SvmSettings, TunedSvmSettings
-from tasks.linear.task import plan_count, plan_metalabeler, plan_svm
-from tasks.linear.train import problem_of, shard_columns, train_shard
+from tasks.io.files import file_digest, files_under
+from tasks.members.linear.count import CountModel
+from tasks.members.linear.settings import LinearSettings, SvmSettings, TunedSvmSettings
+from tasks.members.linear.task import plan_count, plan_metalabeler, plan_svm
+from tasks.members.linear.train import problem_of, shard_columns, train_shard
+from tasks.members.member import load_member
 from tests.stages import build
 
 
@@ -32,7 +32,7 @@ def test_only_rare_headings_are_boosted():
 def test_any_number_of_shards_gives_the_same_bytes(sources, tmp_path, monkeypatch):
     digests = []
     for count, block in ((1, 10**9), (3, 1000), (45, 4000)):
-        monkeypatch.setattr("tasks.linear.shard._BLOCK_WEIGHTS", block)
+        monkeypatch.setattr("tasks.members.linear.shard._BLOCK_WEIGHTS", block)
         member = plan_svm(sources, LinearSettings(shards=count), tuned=False).member
         build(*member.shards)
         member.build(folder := tmp_path / str(count))

@@ -5,12 +5,12 @@ import pytest
 
 from tasks.base.batch import Batch
 from tasks.base.counts import Counts
-from tasks.base.member import load_member
 from tasks.base.predictions import Predictions
-from tasks.linear.settings import LinearSettings
-from tasks.linear.task import plan_metalabeler, plan_svm
-from tasks.llda.settings import LldaSettings
-from tasks.llda.task import plan_llda
+from tasks.members.linear.settings import LinearSettings
+from tasks.members.linear.task import plan_metalabeler, plan_svm
+from tasks.members.llda.settings import LldaSettings
+from tasks.members.llda.task import plan_llda
+from tasks.members.member import load_member
 from tests.stages import build
 
 # The invented citations are short, so the priors of real ones would drown their words.

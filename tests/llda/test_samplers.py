@@ -5,10 +5,10 @@ import pytest
 from scipy.sparse import csr_array
 
 from tasks.base.arrays import SparseRows
-from tasks.llda import train
-from tasks.llda.inference import Topics, topic_shares
-from tasks.llda.labelled import State, expected_counts, sweep
-from tasks.llda.settings import ChainSettings, LldaSettings
+from tasks.members.llda import train
+from tasks.members.llda.inference import Topics, topic_shares
+from tasks.members.llda.labelled import State, expected_counts, sweep
+from tasks.members.llda.settings import ChainSettings, LldaSettings
 
 WORDS, TOPICS = 9, 5
 PRIORS = {"alpha": 2.0, "beta": 0.2, "prune": 0}
@@ -110,7 +110,7 @@ def test_topics_follow_the_seed_and_not_the_blocks(tmp_path, monkeypatch):
 def test_a_sweep_in_parts_keeps_the_counts_true_on_any_number_of_cores(parts, monkeypatch):
     corpus, states = train.arrange(*map(sparse, small_corpus(2)), LldaSettings(**PRIORS)), []
     for cores in (1, 3):
-        monkeypatch.setattr("tasks.base.threads.usable_cores", lambda cores=cores: cores)
+        monkeypatch.setattr("tasks.runtime.threads.usable_cores", lambda cores=cores: cores)
         states.append(state := train.random_state(corpus, TOPICS, 0))
         for seed in range(5):
             train.sweep_in_parts(corpus, state, parts, seed)

@@ -11,7 +11,7 @@ from pathlib import Path
 from pipeline import Indexer
 from pipeline.graph import Systems
 from pipeline.settings import Settings
-from tasks.base.files import write_json
+from tasks.io.files import write_json
 from tasks.model.folder import FORMAT_VERSION
 from tasks.scoring.task import plan_scores
 from tests import invented

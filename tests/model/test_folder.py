@@ -6,11 +6,11 @@ import pytest
 
 from tasks.base.citation import citation_table
 from tasks.base.errors import ModelError, SettingsError
-from tasks.base.files import files_under
 from tasks.base.task import lineage, setting
+from tasks.io.files import files_under
+from tasks.members.task import Predict
 from tasks.model.model import Model
 from tasks.model.task import plan_model
-from tasks.prediction.task import Predict
 from tasks.scoring.settings import ScoringSettings
 from tasks.scoring.task import plan_scores
 from tasks.text.settings import FeatureSettings

@@ -2,8 +2,8 @@ import pytest
 
 from pipeline import Citation, Indexer
 from tasks.base.citation import citation_table
-from tasks.base.files import files_under, read_json
-from tasks.base.member import MEMBER_KINDS
+from tasks.io.files import files_under, read_json
+from tasks.members.member import MEMBER_KINDS
 from tasks.model.folder import FORMAT_VERSION
 from tests.model.make_stored import CUTOFFS, STORED, scores_by_system
 

@@ -1,10 +1,10 @@
 """A small real model of the invented corpus, built once for all the tests that predict."""
 
-from tasks.linear.settings import LinearSettings
-from tasks.linear.task import plan_metalabeler, plan_svm
+from tasks.members.linear.settings import LinearSettings
+from tasks.members.linear.task import plan_metalabeler, plan_svm
+from tasks.members.terms.settings import TermsSettings
+from tasks.members.terms.task import plan_terms
 from tasks.model.task import plan_model
-from tasks.terms.settings import TermsSettings
-from tasks.terms.task import plan_terms
 from tests.stages import build
 
 SETTINGS_JSON = '{"seed": 7}'

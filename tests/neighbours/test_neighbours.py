@@ -3,9 +3,9 @@ from scipy.sparse import csr_array
 from sklearn.metrics.pairwise import cosine_similarity
 
 from tasks.base.arrays import SparseRows
-from tasks.neighbours.member import Neighbours
-from tasks.neighbours.search import nearest_rows
-from tasks.neighbours.settings import NeighboursSettings
+from tasks.members.neighbours.member import Neighbours
+from tasks.members.neighbours.search import nearest_rows
+from tasks.members.neighbours.settings import NeighboursSettings
 
 
 def trained(dataset, **settings):

@@ -8,10 +8,10 @@ import pytest
 
 from pipeline.settings import SystemName
 from tasks.base.citation import Citation, citation_table
-from tasks.base.files import file_digest, files_under, read_json
-from tasks.base.member import MEMBER_KINDS, load_member
 from tasks.base.predictions import Predictions
 from tasks.base.task import lineage
+from tasks.io.files import file_digest, files_under, read_json
+from tasks.members.member import MEMBER_KINDS, load_member
 from tasks.model.folder import SCORES
 from tasks.model.model import Model
 from tests import invented

@@ -11,11 +11,12 @@ import time
 from pathlib import Path
 
 from pipeline.goals import Goal, option
-from tasks.base import checkpoint, progress
+from tasks.base import checkpoint
 from tasks.base.errors import InputError
-from tasks.base.listing import agreed
-from tasks.base.machine import usable_cores
 from tasks.base.task import Stage, setting, upstream
+from tasks.runtime import progress
+from tasks.runtime.machine import usable_cores
+from tasks.runtime.shared_listings import agreed
 
 _publish = checkpoint.Checkpoint.publish
 

@@ -4,7 +4,7 @@ import pytest
 from pipeline.pool import host
 from pipeline.pool.config import fill_unset
 from pipeline.pool.factory import _Factory
-from tasks.base import machine
+from tasks.runtime import machine
 
 GB = 1 << 30
 

@@ -8,17 +8,18 @@ from lxml import etree, html
 from selenium.webdriver.support.select import Select
 
 from tasks.base.citation import citation_table
-from tasks.base.files import read_json, write_json
 from tasks.base.task import Stage, setting
-from tasks.linear.settings import LinearSettings
-from tasks.linear.task import plan_svm
+from tasks.io.files import read_json, write_json
+from tasks.members.linear.settings import LinearSettings
+from tasks.members.linear.task import plan_svm
 from tasks.mesh.vocabulary import Vocabulary
+from tasks.papers.settings import DriftSettings
+from tasks.papers.task import plan_drift_studies
 from tasks.report.chart import Axis, Scale
 from tasks.report.plots import learning_curves
 from tasks.report.tables import costs
 from tasks.report.task import plan_drift_page, plan_report
-from tasks.scoring.settings import DriftSettings
-from tasks.scoring.task import plan_drift_studies, plan_scores
+from tasks.scoring.task import plan_scores
 from tasks.text.settings import FeatureSettings
 from tasks.text.task import plan_sources
 from tests import invented

@@ -5,11 +5,11 @@ import pytest
 from scipy import sparse
 
 from tasks.base.arrays import SparseRows
-from tasks.reranker.ages import age_spans
-from tasks.reranker.background import Background
-from tasks.reranker.corrections import newton_terms
-from tasks.reranker.relations import Relations, exchange
-from tasks.reranker.trees import Trees, table_of
+from tasks.members.reranker.ages import age_spans
+from tasks.members.reranker.background import Background
+from tasks.members.reranker.corrections import newton_terms
+from tasks.members.reranker.relations import Relations, exchange
+from tasks.members.reranker.trees import Trees, table_of
 from tasks.text.features import Vectoriser
 
 

@@ -3,15 +3,15 @@ import pyarrow.parquet as pq
 import pytest
 
 from tasks.base.citation import citation_table
-from tasks.base.member import load_member
+from tasks.members.batches import write_batches
+from tasks.members.member import load_member
+from tasks.members.neighbours.member import Neighbours
+from tasks.members.neighbours.settings import NeighboursSettings
+from tasks.members.reranker.settings import RerankerSettings
+from tasks.members.reranker.train import train_reranker
+from tasks.members.terms.member import Terms
+from tasks.members.terms.settings import TermsSettings
 from tasks.mesh.vocabulary import Descriptor, Vocabulary
-from tasks.neighbours.member import Neighbours
-from tasks.neighbours.settings import NeighboursSettings
-from tasks.prediction.batches import write_batches
-from tasks.reranker.settings import RerankerSettings
-from tasks.reranker.train import train_reranker
-from tasks.terms.member import Terms
-from tasks.terms.settings import TermsSettings
 from tasks.text.dataset import Dataset
 from tasks.text.features import Vectoriser
 from tasks.text.prepare import write_features, write_tokens

@@ -5,16 +5,17 @@ import random
 from functools import cache
 from typing import NamedTuple
 
-from tasks.base.files import write_json
 from tasks.base.task import MemberStage, setting, upstream
 from tasks.ensemble.settings import OutsideMember, SelectionSettings
 from tasks.ensemble.task import plan_outside, plan_selection, plan_vote
 from tasks.ensemble.vote import Vote
-from tasks.linear.settings import LinearSettings
-from tasks.linear.task import plan_metalabeler, plan_svm
-from tasks.prediction.task import plan_system
+from tasks.io.files import write_json
+from tasks.members.linear.settings import LinearSettings
+from tasks.members.linear.task import plan_metalabeler, plan_svm
+from tasks.members.task import plan_system
+from tasks.papers.task import plan_papers
 from tasks.scoring.settings import ScoringSettings
-from tasks.scoring.task import plan_papers, plan_scores
+from tasks.scoring.task import plan_scores
 from tasks.text.settings import FocusSettings, HeadingGroup
 from tests.invented import DESCRIPTORS
 from tests.stages import build

@@ -4,11 +4,11 @@ import pytest
 from sklearn.metrics import f1_score
 
 from tasks.base.errors import InputError
-from tasks.base.files import read_json
-from tasks.base.member import stored_needs
-from tasks.linear.settings import LinearSettings
-from tasks.scoring.settings import DriftSettings
-from tasks.scoring.task import SplitEarly, plan_drift_studies
+from tasks.io.files import read_json
+from tasks.members.linear.settings import LinearSettings
+from tasks.members.member import stored_needs
+from tasks.papers.settings import DriftSettings
+from tasks.papers.task import SplitEarly, plan_drift_studies
 from tasks.text.settings import FeatureSettings
 from tests.invented import DESCRIPTORS
 from tests.scoring.run import SCORING, built_run

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from tasks.base.arrays import SparseRows
+from tasks.members.terms.member import Terms
+from tasks.members.terms.phrases import Phrases
+from tasks.members.terms.record import Record, Sightings
+from tasks.members.terms.search import ABSTRACT, APART, NEAR, TITLE
+from tasks.members.terms.settings import TermsSettings
 from tasks.mesh.vocabulary import Descriptor, Vocabulary
-from tasks.terms.member import Terms
-from tasks.terms.phrases import Phrases
-from tasks.terms.record import Record, Sightings
-from tasks.terms.search import ABSTRACT, APART, NEAR, TITLE
-from tasks.terms.settings import TermsSettings
 from tasks.text.tokens import tokenise_texts
 
 VOCABULARY = Vocabulary.of(

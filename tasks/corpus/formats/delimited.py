@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from tasks.base.errors import InputError
-from tasks.base.streams import Content
 from tasks.corpus.entries import MAX_LINE_CHARACTERS, Entry, lines_of
 from tasks.corpus.formats.table import (
     HEADER_WITHIN_ROWS,
@@ -15,6 +14,7 @@ from tasks.corpus.formats.table import (
     is_header,
     read_rows,
 )
+from tasks.io.streams import Content
 
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 
 from tasks.base.errors import InputError
-from tasks.base.streams import Content
 from tasks.corpus.entries import Entry
 from tasks.corpus.formats.delimited import delimiter_of
+from tasks.io.streams import Content
 
 _BINARY = {b"PAR1": "parquet", b"PK\x03\x04": "workbook", b"\xd0\xcf\x11\xe0": "workbook"}
 _FIRST_TAGS = {

@@ -6,10 +6,10 @@ from typing import IO
 import ijson
 
 from tasks.base.errors import InputError
-from tasks.base.streams import Content
 from tasks.corpus.entries import Entry
 from tasks.corpus.formats.detect import JSON_LIST
 from tasks.corpus.formats.json_lines import from_object
+from tasks.io.streams import Content
 
 
 class _Repaired:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import orjson
 
-from tasks.base.streams import Content
 from tasks.corpus.entries import Entry, Record, Unreadable, lines_of
 from tasks.corpus.formats.columns import record_of
+from tasks.io.streams import Content
 
 _STRING_OR_NAN = re.compile(r'("(?:[^"\\]|\\.)*+"?)|NaN')
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from tasks.base.citation import Citation
-from tasks.base.streams import Content
 from tasks.corpus.entries import Entry, Record, RisTags, Unreadable, first_year, pubmed_tags
 from tasks.corpus.formats.tagged import TaggedRecord, tagged_records
+from tasks.io.streams import Content
 
 # Text that was copied from a web page has one blank where there were two.
 _TAGGED_LINE = re.compile(r"([A-Z]{4}|[A-Z]{3}\s|[A-Z]{2}\s\s?)-(?=\s|$)")

@@ -6,9 +6,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tasks.base.errors import InputError
-from tasks.base.streams import Content, unpacking
 from tasks.corpus.entries import Entry
 from tasks.corpus.formats.columns import names_text, record_of, roles_of
+from tasks.io.streams import Content, unpacking
 
 
 def read(content: Content, details: bool) -> Iterator[Entry]:

@@ -6,8 +6,6 @@ from pygixml import XMLNode
 
 from tasks.base.citation import Citation
 from tasks.base.errors import InputError
-from tasks.base.streams import Content
-from tasks.base.xml_records import root_of, text_at, xml_records
 from tasks.corpus.entries import (
     Deletion,
     Entry,
@@ -19,6 +17,8 @@ from tasks.corpus.entries import (
     one_line,
     pubmed_tags,
 )
+from tasks.io.streams import Content
+from tasks.io.xml_records import root_of, text_at, xml_records
 
 _WRAPPERS = {"PubmedArticle": "MedlineCitation", "PubmedBookArticle": "BookDocument"}
 _SETS = ("PubmedArticleSet", "PubmedBookArticleSet", "MedlineCitationSet", "BookDocumentSet")

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from tasks.base.citation import Citation
-from tasks.base.streams import Content
 from tasks.corpus.entries import Entry, Record, Unreadable, lines_of, one_line
+from tasks.io.streams import Content
 
 _PART = re.compile(r"(\d+)\|([tam])\|")
 _ANNOTATION = re.compile(r"\d+\t")

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from tasks.base.citation import Citation
-from tasks.base.streams import Content
 from tasks.corpus.entries import Entry, Record, RisTags, Unreadable, first_year
 from tasks.corpus.formats.tagged import TaggedRecord, tagged_records
+from tasks.io.streams import Content
 
 _TAGGED_LINE = re.compile(r"([A-Z][A-Z0-9](?=\s\s)|TY|ER|T[I1]|AB|N2|AU|PY|KW)\s{1,2}[-–](?=\s|$)")
 # Text that was copied from a web page has one blank where there were two.

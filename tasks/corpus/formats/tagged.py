@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from tasks.base.errors import InputError
-from tasks.base.streams import Content
 from tasks.corpus.entries import lines_of, one_line
+from tasks.io.streams import Content
 
 _OPENERS = ("PMID- ", "TY  - ")
 

@@ -9,9 +9,9 @@ from itertools import islice
 from python_calamine import CalamineWorkbook
 
 from tasks.base.errors import InputError
-from tasks.base.streams import Content, unpacking
 from tasks.corpus.entries import Entry
 from tasks.corpus.formats.table import HEADER_WITHIN_ROWS, header_score, read_rows
+from tasks.io.streams import Content, unpacking
 
 _MAX_CELLS = 30_000_000
 _FILLED_CELL = re.compile(

@@ -1,11 +1,11 @@
 import pytest
 
 from pipeline.indexer import Indexer
+from tasks.members.neighbours.settings import NeighboursSettings
+from tasks.members.neighbours.task import plan_neighbours
+from tasks.members.reranker.settings import RerankerSettings
+from tasks.members.reranker.task import plan_reranker
 from tasks.model.task import plan_model
-from tasks.neighbours.settings import NeighboursSettings
-from tasks.neighbours.task import plan_neighbours
-from tasks.reranker.settings import RerankerSettings
-from tasks.reranker.task import plan_reranker
 from tasks.scoring.settings import ScoringSettings
 from tasks.scoring.task import plan_scores
 from tests.model.trained import SETTINGS_JSON, plan_systems, trained_model

@@ -1,0 +1,1 @@
+"""Files, locks, compressed streams and XML records."""

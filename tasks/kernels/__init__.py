@@ -1,0 +1,1 @@
+"""numba and LLVM helpers that several stages share."""

@@ -1,0 +1,41 @@
+"""Matrices as 8-bit integers with scales."""
+
+import numpy as np
+
+from tasks.base.arrays import Array, Floats, Ints
+from tasks.kernels.compiled import kernel
+
+
+def round_rows(values: Floats, groups: Ints, rounded: Array) -> Floats:
+    """Fill the int8 ``rounded`` so that ``values[row] ≈ rounded[row] * scales[groups[row]]``."""
+    largest = np.zeros(groups.max() + 1, np.float32)
+    _find_largest(values.view(np.int32), groups, largest.view(np.int32))
+    scales: Floats = np.maximum(largest, np.float32(1e-20))
+    scales /= np.float32(127)
+    _scale_and_round(values, groups, scales, rounded)
+    return scales
+
+
+@kernel
+def _find_largest(bits: Ints, groups: Ints, largest: Ints) -> None:
+    """Magnitudes order as their bits do, and a maximum of integers vectorises."""
+    for row in range(len(bits)):
+        top = largest[groups[row]]
+        for column in range(bits.shape[1]):
+            top = max(top, np.int32(bits[row, column] & 0x7FFFFFFF))
+        largest[groups[row]] = top
+
+
+@kernel
+def _scale_and_round(values: Floats, groups: Ints, scales: Floats, rounded: Array) -> None:
+    for row in range(len(values)):
+        inverse = np.float32(1) / scales[groups[row]]
+        for column in range(values.shape[1]):
+            rounded[row, column] = np.int32(np.rint(values[row, column] * inverse))
+
+
+def rounded(values: Floats, groups: Ints | None = None) -> tuple[Array, Floats]:
+    """The matrix as int8, with one scale for each row, or for each group of rows."""
+    whole = np.empty(values.shape, np.int8)
+    groups = np.arange(len(values), dtype=np.int32) if groups is None else groups
+    return whole, round_rows(values, groups, whole)

@@ -1,0 +1,1 @@
+"""The member contract, the registry, and the built-in members."""

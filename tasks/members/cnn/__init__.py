@@ -1,0 +1,1 @@
+"""A convolutional network for each of a few headings."""

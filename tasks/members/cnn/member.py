@@ -1,0 +1,84 @@
+"""Per-heading networks as one member."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from tasks.base.arrays import Floats, SparseRows, save_arrays
+from tasks.base.batch import Batch
+from tasks.base.headings import Headings
+from tasks.base.lexicon import Lexicon
+from tasks.base.predictions import Predictions
+from tasks.io.files import read_json, write_json
+from tasks.members.cnn.network import Network
+from tasks.members.convolution.encoder import Text
+from tasks.members.member import Member, stored_covered, stored_needs
+
+
+def scores_for(predictions: Predictions, ui: str) -> Floats:
+    """One heading's score in each citation, and 0 where it is not a candidate."""
+    scores = predictions.scores
+    dense = np.zeros(scores.height, np.float32)
+    found = scores.columns == predictions.headings.lookup([ui])[0]
+    dense[scores.entry_rows[found]] = scores.values[found]
+    return dense
+
+
+class Cnn(Member):
+    """Each heading has one network, or several that vote.
+
+    A vote's score is the ``votes``-th highest probability, which is over a half exactly when that
+    many networks assign the heading.
+    """
+
+    kind = "cnn"
+
+    def __init__(
+        self,
+        headings: Headings,
+        words: Lexicon,
+        networks: Mapping[str, Sequence[Network]],
+        votes: int,
+        needs: tuple[str, ...] = (),
+    ) -> None:
+        self.headings = headings
+        self.words = words
+        self.networks = dict(sorted(networks.items()))
+        self.votes = votes
+        self.needs = needs
+        self.covered = headings.lookup(self.networks)
+
+    def predict(self, batch: Batch, inputs: Mapping[str, Predictions]) -> Predictions:
+        text = Text.of(batch.tokens, self.words)
+        scores = np.empty((len(batch), len(self.covered)), np.float32)
+        evidence = np.empty((len(batch), len(self.needs)), np.float32)
+        for place, (ui, voters) in enumerate(self.networks.items()):
+            for number, name in enumerate(self.needs):
+                evidence[:, number] = scores_for(inputs[name], ui)
+            ranked = np.sort([voter.probabilities(text, evidence) for voter in voters], axis=0)
+            scores[:, place] = ranked[-min(self.votes, len(voters))]
+        offsets = np.arange(len(batch) + 1, dtype=np.int64) * len(self.covered)
+        columns = np.tile(self.covered, len(batch))
+        matrix = SparseRows(offsets, columns, scores.ravel(), len(self.headings))
+        return Predictions(self.headings, matrix, matrix.values > 0.5)
+
+    def write(self, folder: Path) -> None:
+        self.words.save(folder / "words.txt")
+        for place, voters in enumerate(self.networks.values()):
+            for number, voter in enumerate(voters):
+                save_arrays(folder / f"{place}-{number}", **voter.arrays())
+        sizes = [len(voters) for voters in self.networks.values()]
+        write_json(folder / "networks.json", {"votes": self.votes, "voters": sizes})
+
+    @classmethod
+    def read(cls, folder: Path, headings: Headings) -> Self:
+        stored = read_json(folder / "networks.json")
+        ids = headings.take(stored_covered(folder, headings))
+        networks = {
+            ui: [Network.load(folder / f"{place}-{number}") for number in range(size)]
+            for place, (ui, size) in enumerate(zip(ids, stored["voters"], strict=True))
+        }
+        words = Lexicon.load(folder / "words.txt")
+        return cls(headings, words, networks, stored["votes"], stored_needs(folder))

@@ -1,0 +1,50 @@
+"""One heading's trained network."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tasks.base.arrays import Floats, sigmoid
+from tasks.base.batch import Tokens
+from tasks.base.lexicon import Lexicon
+from tasks.members.convolution.encoder import Encoder, Text
+
+_TRIGRAM = 3
+_TOP_TRIGRAMS = 5
+
+
+@dataclass(frozen=True)
+class Network(Encoder):
+    """A two-way softmax depends only on the difference of its rows, so that is what is kept."""
+
+    weights: Floats
+    """For the pooled features, then the evidence."""
+    bias: Floats
+
+    def probabilities(self, text: Text, evidence: Floats) -> Floats:
+        """``evidence`` is citations × extra inputs."""
+        inputs = np.hstack([self.strongest_windows(text)[0], evidence])
+        # Unlike a matrix product, this adds up each row in an order that the batch cannot change.
+        return sigmoid((inputs * self.weights).sum(axis=1) + self.bias)
+
+    def top_trigrams(self, tokens: Tokens, words: Lexicon) -> list[list[str]]:
+        """What excites each three-word filter most, counting one window of each citation.
+
+        The filters that move the score most come first.
+        """
+        peaks, ends = self.strongest_windows(Text.of(tokens, words))
+        features = np.flatnonzero(
+            self.widths.repeat(peaks.shape[1] // len(self.widths)) == _TRIGRAM
+        )
+        influence = np.abs(self.weights[features]) * peaks[:, features].std(axis=0)
+        found = []
+        for feature in features[np.argsort(-influence, kind="stable")]:
+            whole = np.flatnonzero((ends[:, feature] >= _TRIGRAM - 1) & (peaks[:, feature] > 0))
+            trigrams: dict[str, None] = {}
+            for citation in whole[np.argsort(-peaks[whole, feature], kind="stable")]:
+                stop = tokens.offsets[citation] + int(ends[citation, feature]) + 1
+                trigrams[" ".join(tokens.words.take(tokens.ids[stop - _TRIGRAM : stop]))] = None
+                if len(trigrams) == _TOP_TRIGRAMS:
+                    break
+            found.append(list(trigrams))
+        return found

@@ -1,0 +1,189 @@
+"""Kim's network for one heading, or for many at once as a stack along a first axis."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from tasks.base.arrays import Array, Flags, Floats
+from tasks.base.lexicon import Lexicon
+from tasks.members.cnn.adadelta import AdaDelta
+from tasks.members.cnn.dropout import dropout_mask
+from tasks.members.cnn.network import Network
+from tasks.members.cnn.settings import NetworkSettings
+from tasks.members.convolution.embeddings import embeddings_from
+from tasks.members.convolution.encoder import BLANK, Encoder
+from tasks.members.convolution.epochs import Learner
+from tasks.members.convolution.layer import convolve, uses_kernels
+from tasks.members.convolution.passages import Passage, Passages
+
+# Kernels share one table among many citations; torch's path also holds every window's response.
+_KERNEL_CITATIONS = 2048
+
+
+class Examples(NamedTuple):
+    """One split, for a stack of networks."""
+
+    passages: Passages
+    labels: Flags
+    """Networks × citations."""
+    evidence: Floats
+    """Networks × citations × extra inputs of the softmax."""
+
+
+class Layers(NamedTuple):
+    """Each is networks × rows × columns."""
+
+    embeddings: Tensor
+    filters: Tensor
+    filter_biases: Tensor
+    output: Tensor
+    output_biases: Tensor
+
+
+def initial_layers(
+    words: Lexicon,
+    pretrained: tuple[Lexicon, Floats] | None,
+    extra_inputs: int,
+    settings: NetworkSettings,
+    draw: np.random.Generator,
+) -> list[Floats]:
+    """One network's ``Layers``. Words that ``pretrained`` lacks start at random."""
+
+    def uniform(bound: float, *shape: int) -> Floats:
+        return (draw.random(shape, np.float32) * 2 - 1) * np.float32(bound)
+
+    dimensions = pretrained[1].shape[1] if pretrained else settings.dimensions
+    features = len(settings.widths) * settings.filters
+    random = uniform(settings.embedding_range, len(words), dimensions)
+    embeddings = embeddings_from(random, words, pretrained)
+    filters = uniform(settings.weight_range, sum(settings.widths) * settings.filters, dimensions)
+    output = np.pad(uniform(settings.weight_range, 2, features), ((0, 0), (0, extra_inputs)))
+    return [embeddings, filters, np.zeros((1, features), "f4"), output, np.zeros((1, 2), "f4")]
+
+
+def logits_of(
+    layers: Layers, passage: Passage, kept: Tensor | float, extra: Tensor, settings: NetworkSettings
+) -> Tensor:
+    """Networks × citations × 2. The embeddings are those of the passage's words alone."""
+    peaks = convolve(*layers[:2], passage, settings.widths, settings.rounded_products)
+    features = functional.relu(peaks + layers.filter_biases) * kept
+    inputs = torch.cat([features, extra], 2)
+    return (inputs[:, :, None] * layers.output[:, None]).sum(3) + layers.output_biases
+
+
+def _losses(logits: Tensor, labels: Tensor) -> Tensor:
+    return -logits.log_softmax(2).gather(2, labels[:, :, None]).mean((1, 2))
+
+
+class Stack(Learner):
+    """A network's result depends on its own seed and labels, not on the others in the stack."""
+
+    def __init__(
+        self,
+        words: Lexicon,
+        pretrained: tuple[Lexicon, Floats] | None,
+        train: Examples,
+        validation: Examples,
+        seeds: Sequence[Sequence[int]],
+        settings: NetworkSettings,
+    ) -> None:
+        self.networks, self.train = len(seeds), train.passages
+        self.epoch_size = min(len(self.train), settings.epoch_size or len(self.train))
+        self._validation = validation.passages
+        self._settings = settings
+        device, extra_inputs = self.train.device, train.evidence.shape[2]
+        draws = [np.random.default_rng(seed) for seed in seeds]
+        starts = [initial_layers(words, pretrained, extra_inputs, settings, draw) for draw in draws]
+        self._optimisers = [
+            AdaDelta(torch.from_numpy(np.stack(layer)).to(device), settings.rho, settings.epsilon)
+            for layer in zip(*starts, strict=True)
+        ]
+        # AdaDelta moves a weight slowly whatever its input's size, so give each a spread of 1.
+        spread = train.evidence.std(axis=1, keepdims=True, dtype=np.float64)
+        scales = (1 / np.where(spread > 1e-6, spread, 1)).astype(np.float32)
+        given = {
+            "keys": np.array([draw.integers(2**32) for draw in draws]),
+            "scales": scales,
+            "labels": train.labels.astype(np.int64),
+            "evidence": train.evidence * scales,
+            "validation_labels": validation.labels.astype(np.int64),
+            "validation_evidence": validation.evidence * scales,
+        }
+        self._given = {name: torch.from_numpy(array).to(device) for name, array in given.items()}
+
+    @property
+    def layers(self) -> Layers:
+        return Layers(*(optimiser.weights for optimiser in self._optimisers))
+
+    def _layers_for(self, passage: Passage) -> Layers:
+        embeddings, *others = self.layers
+        networks, words, dimensions = embeddings.shape
+        rows = torch.arange(networks, device=embeddings.device)[:, None] * words + passage.words
+        vectors = functional.embedding(rows, embeddings.view(-1, dimensions))
+        return Layers(vectors, *(layer.detach() for layer in others))
+
+    def kept(self, step: int, citations: int) -> Tensor:
+        shape = (citations, self.layers.filter_biases.shape[2])
+        return dropout_mask(self._given["keys"], step, shape, self._settings.dropout)
+
+    def gradients(self, number: int, rows: Tensor) -> tuple[Passage, Tensor, Layers]:
+        """The batch, each network's loss, and the gradients for the batch's words and the rest."""
+        passage = self.train.take(rows)
+        layers = Layers(*(layer.requires_grad_() for layer in self._layers_for(passage)))
+        kept, extra = self.kept(number, len(rows)), self._given["evidence"][:, rows]
+        logits = logits_of(layers, passage, kept, extra, self._settings)
+        losses = _losses(logits, self._given["labels"][:, rows])
+        gradients = Layers(*torch.autograd.grad(losses.sum(), layers))
+        gradients.embeddings[:, BLANK] = 0
+        return passage, losses.detach(), gradients
+
+    def step(self, number: int, rows: Tensor) -> Tensor:
+        passage, losses, gradients = self.gradients(number, rows)
+        self._optimisers[0].update(number, gradients.embeddings, passage.words)
+        for optimiser, gradient in zip(self._optimisers[1:], gradients[1:], strict=True):
+            optimiser.update(number, gradient)
+        return losses
+
+    def validation_logits(self) -> Tensor:
+        settings, parts = self._settings, []
+        size = _KERNEL_CITATIONS if uses_kernels(self.layers.filters) else 2 * settings.batch_size
+        for rows in self._validation.in_order(size):
+            passage, extra = (
+                self._validation.take(rows),
+                self._given["validation_evidence"][:, rows],
+            )
+            layers = self._layers_for(passage)
+            parts.append(logits_of(layers, passage, 1 - settings.dropout, extra, settings))
+        return torch.cat(parts, 1)
+
+    def validate(self) -> list[tuple[float, float]]:
+        logits, labels = self.validation_logits(), self._given["validation_labels"]
+        assigned = logits[:, :, 1] > logits[:, :, 0]
+        f = 2 * (assigned * labels).sum(1) / (assigned.sum(1) + labels.sum(1)).clamp(min=1)
+        return list(zip(f.tolist(), _losses(logits, labels).tolist(), strict=True))
+
+    def export(self, network: int) -> dict[str, Array]:
+        embeddings, filters, biases, output, output_biases = (
+            layer[network].cpu().numpy() for layer in self.layers
+        )
+        encoder = Encoder.rounding(embeddings, filters, biases[0], self._settings.widths)
+        kept = np.full(biases.size, 1 - self._settings.dropout, np.float32)
+        scales = np.append(kept, self._given["scales"][network].cpu().numpy())
+        weights, bias = (output[1] - output[0]) * scales, np.diff(output_biases[0])
+        return Network(**encoder.arrays(), weights=weights, bias=bias).arrays()
+
+    def state(self) -> dict[str, Tensor]:
+        return {
+            f"{layer}-{name}": held
+            for layer, optimiser in zip(Layers._fields, self._optimisers, strict=True)
+            for name, held in optimiser.state().items()
+        }
+
+    def keep(self, networks: list[int]) -> None:
+        self._given = {name: held[networks] for name, held in self._given.items()}
+        for optimiser in self._optimisers:
+            optimiser.keep(networks)

@@ -1,0 +1,1 @@
+"""One convolutional network for all headings."""

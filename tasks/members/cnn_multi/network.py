@@ -1,0 +1,104 @@
+"""The trained network for all headings, run without torch.
+
+A citation's vector is the mean of its keywords' plus a projection of its pooled convolution. Its
+product with each heading's row picks the candidates. Each candidate then attends to the keywords,
+and adds its product with the ones that it found.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tasks.base.arrays import Array, Floats, Ints, sigmoid
+from tasks.base.batch import Tokens
+from tasks.base.lexicon import Lexicon
+from tasks.kernels.best import append_best
+from tasks.kernels.compiled import kernel
+from tasks.kernels.quantisation import rounded
+from tasks.kernels.sparse import sparse_product
+from tasks.members.cnn_multi.keywords import keywords_of
+from tasks.members.convolution.encoder import Encoder, Text
+
+GAIN = 4.0
+"""Multiplies a heading's product with the citation's vector."""
+SHARPNESS = 8.0
+"""Multiplies a heading's product with a word, inside the attention's softmax."""
+LEAST_WEIGHT = 1e-9
+_CHUNK = 128
+
+
+def weighted_sums(rows: Ints, weights: Floats, dense: Floats) -> Floats:
+    """``(weights[:, :, None] * dense[rows]).sum(1)``, in an order that no batch changes."""
+    offsets = np.arange(len(rows) + 1, dtype=np.int64) * rows.shape[1]
+    sums = np.empty((len(rows), dense.shape[1]), np.float32)
+    sparse_product(offsets, rows.ravel(), weights.ravel(), dense, sums)
+    return sums
+
+
+@kernel
+def _best_headings(
+    products: Floats, scales: Floats, row_scales: Floats, biases: Floats, count: int
+) -> tuple[Ints, Floats]:
+    """The places, ascending, and logits of each citation's best. Ties go to the lower place."""
+    places = np.zeros((len(products), count), np.int32)
+    best = np.zeros(places.shape, np.float32)
+    logits, heap = np.empty_like(biases), np.empty(count, np.float32)
+    for citation, scale in enumerate(scales):
+        for place in range(len(logits)):
+            logits[place] = products[citation, place] * scale * row_scales[place] + biases[place]
+        append_best(logits, heap, np.inf, places[citation], best[citation], 0)
+    return places, best
+
+
+@dataclass(frozen=True)
+class MultiNetwork(Encoder):
+    idf: Floats
+    projection: Floats
+    """Pooled features × dimensions."""
+    rows: Array
+    """Headings × dimensions, in 8 bits."""
+    row_scales: Floats
+    biases: Floats
+    attention_gains: Floats
+    sizes: Ints
+    """The numbers of keywords, attended words and candidates."""
+    threshold: Floats
+
+    @cached_property
+    def _heading_rows(self) -> Floats:
+        return self.rows.astype(np.float32)
+
+    def candidates(self, tokens: Tokens, words: Lexicon) -> tuple[Array, Floats]:
+        """Citations × candidates: places among the ``rows``, ascending, and probabilities."""
+        keywords, attended, count = self.sizes.tolist()
+        text, found = Text.of(tokens, words), keywords_of(tokens, words, self.idf, keywords)
+        local = np.searchsorted(text.words, found.words).astype(np.int32)
+        vectors = self.embeddings[text.words].astype(np.float32)
+        scales = self.word_scales[found.words]
+        features = self.strongest_windows(text)[0]
+        every_feature = np.tile(np.arange(features.shape[1], dtype=np.int32), (len(tokens), 1))
+        hidden = weighted_sums(local, found.weights * scales, vectors)
+        hidden += weighted_sums(every_feature, features, self.projection)
+        places = np.empty((len(tokens), min(count, len(self.rows))), np.int64)
+        logits = np.empty(places.shape, np.float32)
+        for start in range(0, len(tokens), _CHUNK):
+            span = slice(start, start + _CHUNK)
+            places[span], logits[span] = self._best(hidden[span], places.shape[1])
+            first = (span, slice(attended))
+            heard = (vectors[local[first]], scales[first], found.weights[first])
+            logits[span] += self._attention(places[span], *heard)
+        return places, sigmoid(logits)
+
+    def _best(self, hidden: Floats, count: int) -> tuple[Array, Floats]:
+        whole, scales = rounded(hidden)
+        products = whole.astype(np.float32) @ self._heading_rows.T
+        return _best_headings(products, GAIN * scales, self.row_scales, self.biases, count)
+
+    def _attention(self, places: Array, vectors: Floats, scales: Floats, weights: Floats) -> Array:
+        products = self._heading_rows[places] @ vectors.mT  # citations × candidates × words
+        products *= self.row_scales[places][:, :, None] * scales[:, None]
+        shares = SHARPNESS * products + np.log(np.maximum(weights, LEAST_WEIGHT))[:, None]
+        shares = np.exp(shares - shares.max(2, keepdims=True))
+        found: Array = (shares * products).sum(2) / shares.sum(2)
+        return np.multiply(found, self.attention_gains[places], out=found)

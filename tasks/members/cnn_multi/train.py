@@ -1,0 +1,76 @@
+"""Trains the network for all headings on a dataset."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from tasks.base.arrays import Floats, Ints
+from tasks.base.lexicon import Lexicon
+from tasks.members.cnn_multi.keywords import inverse_frequencies, keywords_of
+from tasks.members.cnn_multi.learner import Labelled, MultiLearner
+from tasks.members.cnn_multi.member import CnnMulti
+from tasks.members.cnn_multi.network import MultiNetwork, weighted_sums
+from tasks.members.cnn_multi.settings import CnnMultiSettings
+from tasks.members.convolution.embeddings import (
+    centred_vectors,
+    embeddings_from,
+    spelling_vectors,
+    unit_rows,
+    whitened,
+)
+from tasks.members.convolution.encoder import frequent_words
+from tasks.members.convolution.epochs import run_epochs
+from tasks.members.convolution.passages import best_device
+from tasks.mesh.vocabulary import Vocabulary
+from tasks.text.dataset import Dataset
+from tasks.text.tokens import tokenise_texts
+
+_VALIDATION_CITATIONS = 5000
+_NAME_TERMS = 5
+_NAME_WORDS = 16
+_NAME_LENGTH = 1.5
+
+
+def _name_vectors(
+    vocabulary: Vocabulary, columns: Ints, words: Lexicon, idf: Floats, embeddings: Floats
+) -> Floats:
+    """Each heading read as a citation, with its name as the title and entry terms as the text."""
+    names = [vocabulary.names[column] for column in columns]
+    terms = [" ".join(vocabulary.terms[column][:_NAME_TERMS]) for column in columns]
+    keywords = keywords_of(tokenise_texts(names, terms), words, idf, _NAME_WORDS)
+    return _NAME_LENGTH * unit_rows(weighted_sums(*keywords, embeddings))
+
+
+def train_multi(
+    data: Dataset, word2vec: Path, settings: CnnMultiSettings, seed: int, scratch: Path
+) -> tuple[CnnMulti, dict[str, Any]]:
+    """The member, and the facts for the report."""
+    # Unlike the stage's own limit, this also binds the learner's threads.
+    torch.set_num_threads(1)
+    tokens, gold = data.tokens("train"), data.gold("train")
+    covered = np.flatnonzero(gold.column_counts()).astype(np.int32)
+    shown = data.tokens("validation").slice(0, _VALIDATION_CITATIONS)
+    words = frequent_words(tokens, settings.min_count, settings.max_words)
+    idf = inverse_frequencies(tokens, words)
+    known, vectors = centred_vectors(word2vec)
+    spellings = spelling_vectors(words, vectors.shape[1], seed)
+    meanings = embeddings_from(np.zeros_like(spellings), words, (known, whitened(vectors)))
+    embeddings = unit_rows(meanings + spellings)
+    learner = MultiLearner(
+        words,
+        idf,
+        covered,
+        (embeddings, _name_vectors(data.vocabulary, covered, words, idf, embeddings)),
+        Labelled(tokens, gold),
+        Labelled(shown, data.gold("validation").slice(0, len(shown))),
+        settings,
+        seed,
+        best_device(),
+    )
+    epochs = settings.epochs
+    [(arrays, curve)] = run_epochs(learner, settings.step_size, epochs, epochs, [seed], scratch)
+    subject = {"ui": None, "name": "All headings", "network": "multi"}
+    training = {"train_examples": epochs * len(tokens), "curves": [subject | curve.facts()]}
+    return CnnMulti(data.headings, covered, words, MultiNetwork(**arrays)), training

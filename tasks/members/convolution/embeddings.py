@@ -1,0 +1,67 @@
+"""The word vectors that networks start from."""
+
+from pathlib import Path
+
+import numpy as np
+
+from tasks.base.arrays import Floats
+from tasks.base.errors import SettingsError
+from tasks.base.lexicon import UNKNOWN, Lexicon
+from tasks.members.convolution import MAX_DIMENSIONS
+from tasks.members.convolution.encoder import BLANK
+from tasks.text.word2vec import WordVectors
+
+_BUCKETS = 1 << 17
+
+
+def unit_rows(vectors: Floats) -> Floats:
+    unit: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    return unit
+
+
+def centred_vectors(folder: Path) -> WordVectors:
+    """Word2Vec's vectors, centred and of unit length.
+
+    Their own lengths grow twentyfold with frequency, so stop words would win every max-pooling.
+    """
+    words, vectors = WordVectors.load(folder)
+    if vectors.shape[1] > MAX_DIMENSIONS:
+        raise SettingsError(
+            f"The networks take word vectors of at most {MAX_DIMENSIONS} dimensions, not "
+            f"{vectors.shape[1]}; lower word2vec.dimensions."
+        )
+    return WordVectors(words, unit_rows(vectors - vectors.mean(axis=0)))
+
+
+def whitened(vectors: Floats) -> Floats:
+    """With the same variance in every direction, and unit length.
+
+    On a small corpus Word2Vec uses few directions, and leaves rare words nearly parallel.
+    """
+    centred = vectors - vectors.mean(axis=0)
+    variances, axes = np.linalg.eigh((centred.T @ centred).astype(np.float64))
+    scales = np.maximum(variances, 1e-7 * variances.max() + 1e-30) ** -0.5
+    return unit_rows(centred @ (axes * scales).astype(np.float32))
+
+
+def spelling_vectors(words: Lexicon, dimensions: int, seed: int) -> Floats:
+    """Random unit vectors that are close for words that share runs of four or five letters."""
+    from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
+
+    runs = HashingVectorizer(
+        analyzer="char_wb", ngram_range=(4, 5), n_features=_BUCKETS, norm=None, alternate_sign=False
+    )
+    weights = TfidfTransformer().fit_transform(runs.transform(words.entries)).astype(np.float32)
+    draw = np.random.default_rng(seed)
+    return unit_rows(weights @ draw.standard_normal((_BUCKETS, dimensions), np.float32))
+
+
+def embeddings_from(
+    fallback: Floats, words: Lexicon, pretrained: tuple[Lexicon, Floats] | None
+) -> Floats:
+    """``fallback``, overwritten with the vectors that ``pretrained`` has and with ``BLANK``'s."""
+    if pretrained:
+        numbers = pretrained[0].lookup(words.entries)
+        fallback[numbers != UNKNOWN] = pretrained[1][numbers[numbers != UNKNOWN]]
+    fallback[BLANK] = 0
+    return fallback

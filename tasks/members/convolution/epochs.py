@@ -1,0 +1,149 @@
+"""The training loop of every network: shuffled batches, early stopping and resumption."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from tasks.base.arrays import Array, load_array, save_arrays
+from tasks.base.checkpoint import Checkpoint
+from tasks.members.convolution.passages import Passages
+from tasks.runtime.progress import report
+
+# A card can finish an epoch of a whole stack sooner than a disk can store its state.
+_GPU_SAVE_INTERVAL_S = 60
+
+
+class Learner(ABC):
+    """A stack of networks that see the same batches."""
+
+    networks: int
+    train: Passages
+    epoch_size: int
+    """How many of the training citations an epoch draws."""
+
+    @abstractmethod
+    def step(self, number: int, rows: Tensor) -> Tensor:
+        """Learn from these training citations. Returns each network's mean loss."""
+
+    @abstractmethod
+    def validate(self) -> list[tuple[float, float]]:
+        """Each network's F and loss on the validation split."""
+
+    @abstractmethod
+    def export(self, network: int) -> dict[str, Array]:
+        """A copy of what prediction needs."""
+
+    @abstractmethod
+    def state(self) -> dict[str, Tensor]:
+        """Every tensor that training changes."""
+
+    @abstractmethod
+    def keep(self, networks: list[int]) -> None:
+        """Drop the others from the stack."""
+
+
+@dataclass
+class Curve:
+    """One network's history, with an entry for each epoch."""
+
+    loss: list[float] = field(default_factory=list)
+    validation_f: list[float] = field(default_factory=list)
+    validation_loss: list[float] = field(default_factory=list)
+
+    @property
+    def best_epoch(self) -> int:
+        """From 1. Loss breaks ties, since a rare heading's F may stay at 0 for several epochs."""
+        ranks = [
+            (-f, loss) for f, loss in zip(self.validation_f, self.validation_loss, strict=True)
+        ]
+        return ranks.index(min(ranks)) + 1
+
+    def facts(self) -> dict[str, object]:
+        return {"best_epoch": self.best_epoch, **asdict(self)}
+
+
+@dataclass
+class _Progress:
+    epochs: int
+    curves: list[Curve]
+    best: list[dict[str, Array]]
+
+    def running(self, patience: int) -> list[int]:
+        return [
+            network
+            for network, curve in enumerate(self.curves)
+            if not curve.loss or len(curve.loss) - curve.best_epoch < patience
+        ]
+
+
+def run_epochs(
+    learner: Learner,
+    batch_size: int,
+    max_epochs: int,
+    patience: int,
+    seed: Sequence[int],
+    scratch: Path,
+) -> list[tuple[dict[str, Array], Curve]]:
+    """Each network as it was after its best epoch. Carries on from what ``scratch`` holds."""
+    progress = _resume(learner, patience, max_epochs, scratch)
+    saved_epochs, saved_at = progress.epochs, time.monotonic()
+    size = learner.epoch_size
+    steps = -(-size // batch_size)
+    while progress.epochs < max_epochs and (running := progress.running(patience)):
+        draw = np.random.default_rng([*seed, progress.epochs])
+        order = draw.permutation(len(learner.train))[:size]
+        losses = torch.zeros(len(running), device=learner.train.device)
+        batches = torch.from_numpy(order).to(losses.device).split(batch_size)
+        for done, rows in enumerate(batches, progress.epochs * steps):
+            report(done / (max_epochs * steps), f"epoch {progress.epochs + 1}")
+            losses += learner.step(done + 1, rows) * len(rows)
+        progress.epochs += 1
+        for place, (f, loss) in enumerate(learner.validate()):
+            curve = progress.curves[running[place]]
+            curve.loss.append(float(losses[place]) / size)
+            curve.validation_f.append(f)
+            curve.validation_loss.append(loss)
+            if curve.best_epoch == progress.epochs:
+                progress.best[running[place]] = learner.export(place)
+        if (remaining := progress.running(patience)) != running:
+            learner.keep([running.index(network) for network in remaining])
+        if losses.is_cpu or time.monotonic() - saved_at > _GPU_SAVE_INTERVAL_S:
+            _save(learner, progress, scratch)
+            _saved(scratch, saved_epochs).discard()
+            saved_epochs, saved_at = progress.epochs, time.monotonic()
+    return list(zip(progress.best, progress.curves, strict=True))
+
+
+def _saved(scratch: Path, epochs: int) -> Checkpoint:
+    return Checkpoint(scratch, f"epoch-{epochs}")
+
+
+def _save(learner: Learner, progress: _Progress, scratch: Path) -> None:
+    checkpoint = _saved(scratch, progress.epochs)
+    with checkpoint.drafting() as draft:
+        save_arrays(draft, **{name: held.cpu().numpy() for name, held in learner.state().items()})
+        for network, arrays in enumerate(progress.best):
+            save_arrays(draft / f"best-{network}", **arrays)
+        checkpoint.publish(draft, {"curves": [asdict(curve) for curve in progress.curves]})
+
+
+def _resume(learner: Learner, patience: int, max_epochs: int, scratch: Path) -> _Progress:
+    for epochs in range(max_epochs, 0, -1):
+        checkpoint = _saved(scratch, epochs)
+        if checkpoint.is_intact(thorough=True):
+            curves = [Curve(**curve) for curve in checkpoint.manifest()["curves"]]
+            folders = (checkpoint.folder / f"best-{network}" for network in range(len(curves)))
+            best = [{path.stem: np.load(path) for path in folder.iterdir()} for folder in folders]
+            progress = _Progress(epochs, curves, best)
+            learner.keep(progress.running(patience))
+            for name, held in learner.state().items():
+                held.copy_(torch.from_numpy(load_array(checkpoint.folder, name)))
+            return progress
+    networks = range(learner.networks)
+    return _Progress(0, [Curve() for _ in networks], [{} for _ in networks])

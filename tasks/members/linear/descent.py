@@ -1,0 +1,144 @@
+"""Kernels for one heading's dual problem (Hsieh et al. 2008).
+
+Citation ``i`` has a sign ``y``, a multiplier ``α ≥ 0`` and a ridge ``1 / 2C``, where ``C`` is the
+cost of its class. The weights are ``Σ α y x`` and the gradient is ``y (w·x + b) − 1 + ridge α``.
+``ridges`` holds the negatives' and then the positives'. Scores leave out the bias.
+"""
+
+import numpy as np
+
+from tasks.base.arrays import Array, Floats
+from tasks.kernels.best import nth_best
+from tasks.kernels.compiled import kernel
+from tasks.kernels.intrinsics import CACHE_LINE, prefetch
+from tasks.members.linear.examples import Examples, add_row, dot, shuffle
+
+_SAMPLED_RANK = 32
+_NEGLIGIBLE = 0.025
+_PREFETCHED_LINES = 8
+_WARMED_FEATURES = 1 << 18
+
+
+@kernel
+def cut_for(scores: Floats, margin: float, room: int) -> float:
+    """The margin or, if more than ``room`` scores pass it, a cut that about so many pass."""
+    passing, floor = np.int32(0), np.float32(margin)
+    for row in range(len(scores)):
+        passing = np.int32(passing + (scores[row] > floor))
+    if passing <= room:
+        return margin
+    sample = scores[:: room // _SAMPLED_RANK]
+    return max(margin, nth_best(sample, np.empty(_SAMPLED_RANK, np.float32)))
+
+
+@kernel
+def gather(scores: Floats, cut: float, rows: Array, size: int, signs: Array, alphas: Floats) -> int:
+    """Renew the working set ``rows[:size]``, and return its new size.
+
+    It holds the positives, the support vectors and every citation that scores above ``cut``.
+    ``rows`` needs one spare place, since writing every row spares a branch.
+    """
+    kept, floor = np.uint64(0), np.float32(cut)
+    for place in range(size):
+        row = rows[kept] = rows[place]
+        kept += np.uint64((scores[row] <= floor) & ((signs[row] > 0) | (alphas[row] > 0)))
+    for row in range(len(scores)):
+        rows[kept] = row
+        kept += np.uint64(scores[row] > floor)
+    return np.int64(kept)  # type: ignore[return-value]
+
+
+@kernel
+def survey(
+    scores: Floats, rows: Array, signs: Array, alphas: Floats, ridges: Array, bias: float
+) -> tuple[float, float]:
+    """How far the heading is from its optimum, if no citation outside ``rows`` violates its margin.
+
+    Returns the range of the projected gradient, which is LIBLINEAR's stopping measure, and the
+    duality gap as a share of the objective.
+    """
+    highest = lowest = balance = primal = dual = 0.0
+    for row in rows:
+        sign, alpha, ridge = signs[row], alphas[row], ridges[np.uint8(signs[row] > 0)]
+        slack = 1 - sign * (scores[row] + bias)
+        gradient = ridge * alpha - slack
+        highest, lowest = max(highest, gradient * (alpha > 0)), min(lowest, gradient)
+        half_norm = alpha * sign * scores[row] / 2
+        primal += half_norm + max(slack, 0.0) ** 2 / (2 * ridge)
+        dual += alpha - half_norm - ridge * alpha * alpha / 2
+        balance += alpha * sign
+    primal += bias * bias / 2
+    dual -= balance * balance / 2
+    return highest - lowest, 1 - dual / primal
+
+
+@kernel
+def warm(weights: Floats) -> np.float32:
+    """Read the commonest features' weights into the cache, where other lanes' now are.
+
+    In order, that is far quicker than missing each in the descent. Prefetch hints get dropped.
+    """
+    total = np.float32(0)
+    for feature in range(0, min(len(weights), _WARMED_FEATURES), CACHE_LINE // 4):
+        total += weights[feature]
+    return total
+
+
+@kernel
+def descend(
+    examples: Examples,
+    weights: Floats,
+    rows: Array,
+    signs: Array,
+    alphas: Floats,
+    ridges: Array,
+    bias: float,
+    bias_share: float,
+    tolerance: float,
+    epochs: int,
+) -> float:
+    """Coordinate descent over ``rows``, which hold every support vector. Returns the new bias.
+
+    The bias feature is in every citation, so each step would disturb all the others. The bias
+    therefore takes only ``bias_share`` of each step, and each epoch closes that share of its
+    distance to ``Σ α y``. This is a proximal method with the same optimum.
+    """
+    starts, stops, columns, values, squared_norms = examples
+    balance = 0.0
+    for row in rows:
+        balance += alphas[row] * signs[row]
+    active = len(rows)
+    for epoch in range(epochs):
+        bias += bias_share * (balance - bias)
+        shuffle(rows[:active], epochs * epochs + epoch)
+        highest = lowest = 0.0
+        kept = 0
+        for place in range(active):
+            later = rows[min(place + 2, active - 1)]
+            # A fixed count spares a mispredicted branch, and the processor fetches the rest.
+            for line in range(_PREFETCHED_LINES):
+                entry = min(starts[later] + np.uint64(line * CACHE_LINE // 4), stops[later])
+                prefetch(columns, entry)
+                prefetch(values, entry)
+            row = rows[place]
+            sign, alpha, ridge = signs[row], alphas[row], ridges[np.uint8(signs[row] > 0)]
+            score = dot(columns, values, starts[row], stops[row], weights)
+            gradient = sign * (score + bias) - 1 + ridge * alpha
+            if alpha == 0 and gradient > tolerance:
+                continue
+            rows[place], rows[kept] = rows[kept], row
+            kept += 1
+            if alpha == 0 and gradient >= 0:
+                continue
+            highest, lowest = max(highest, gradient), min(lowest, gradient)
+            if abs(gradient) < _NEGLIGIBLE * tolerance:
+                continue
+            alphas[row] = max(alpha - gradient / (squared_norms[row] + bias_share + ridge), 0.0)
+            step = (alphas[row] - alpha) * sign
+            add_row(columns, values, starts[row], stops[row], np.float32(step), weights)
+            balance += step
+            bias += bias_share * step
+        active = kept
+        if highest - lowest <= tolerance:
+            break
+    return bias

@@ -1,0 +1,84 @@
+"""Prior Labeled LDA as a member: headings ranked by their topics' shares of the citation."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import xxhash
+
+from tasks.base.arrays import Ints, SparseRows, load_array, offsets_of, save_arrays
+from tasks.base.batch import Batch
+from tasks.base.headings import Headings
+from tasks.base.predictions import Predictions
+from tasks.io.files import read_json, write_json
+from tasks.members.llda.inference import Topics, topic_shares
+from tasks.members.llda.settings import LldaSettings
+from tasks.members.llda.train import topics_of, train_topics
+from tasks.members.member import Member, stored_covered, stored_needs
+from tasks.text.dataset import Dataset
+
+
+@dataclass
+class Llda(Member):
+    """Topic ``t`` is heading ``covered[t]``. It assigns as many as the one system it ``needs``."""
+
+    kind = "llda"
+
+    headings: Headings
+    covered: Ints
+    topics: Topics
+    settings: LldaSettings
+    seed: int
+    needs: tuple[str, ...] = ()
+
+    @classmethod
+    def fit(
+        cls, data: Dataset, counter: str, settings: LldaSettings, seed: int, scratch: Path
+    ) -> Self:
+        features, gold = data.features("train"), data.gold("train")
+        if len(labelled := np.flatnonzero(np.diff(gold.offsets))) < gold.height:
+            features, gold = features.take(labelled), gold.take(labelled)
+        covered, labels = topics_of(gold)
+        topics = train_topics(features, labels, settings, seed, scratch)
+        return cls(data.headings, covered, topics, settings, seed, (counter,))
+
+    def predict(self, batch: Batch, inputs: Mapping[str, Predictions]) -> Predictions:
+        counts = np.diff(inputs[self.needs[0]].decisions.offsets)
+        kept = np.maximum(counts, self.settings.candidates).clip(max=len(self.covered))
+        scores = self._best_shares(batch.features, kept)
+        unassigned = np.zeros(len(scores.columns), bool)
+        return Predictions(self.headings, scores, unassigned).assigning_top(counts)
+
+    def _best_shares(self, features: SparseRows, kept: Ints) -> SparseRows:
+        chain, topics = self.settings.prediction, len(self.covered)
+        longest = min(np.diff(features.offsets).max(initial=0), self.settings.max_ngrams)
+        zeros, offsets = np.zeros(topics * longest, np.float32), offsets_of(kept)
+        columns, values = np.empty(offsets[-1], np.int32), np.empty(offsets[-1], np.float32)
+        for row, keep in enumerate(kept):
+            words = features.row(row)[0][:longest]
+            table = zeros[: topics * len(words)].reshape(topics, len(words))
+            # The chain depends on this citation alone, whatever batch it comes in.
+            seed = xxhash.xxh32_intdigest(words.tobytes(), self.seed)
+            lengths = chain.burn_in, chain.lag, chain.samples
+            shares = topic_shares(self.topics, words, table, *lengths, seed)
+            best = np.sort(np.argpartition(-shares, keep - 1)[:keep])
+            span = slice(offsets[row], offsets[row + 1])
+            columns[span], values[span] = self.covered[best], shares[best]
+        return SparseRows(offsets, columns, values, len(self.headings))
+
+    def write(self, folder: Path) -> None:
+        self.topics.seen.save(folder / "seen")
+        save_arrays(folder, floor=self.topics.floor, alpha=self.topics.alpha)
+        settings = self.settings.model_dump(exclude={"parts"})
+        write_json(folder / "llda.json", {"settings": settings, "seed": self.seed})
+
+    @classmethod
+    def read(cls, folder: Path, headings: Headings) -> Self:
+        priors = (load_array(folder, name) for name in ("floor", "alpha"))
+        topics = Topics(SparseRows.load(folder / "seen"), *priors)
+        stored = read_json(folder / "llda.json")
+        settings = LldaSettings.model_validate(stored["settings"])
+        covered = stored_covered(folder, headings)
+        return cls(headings, covered, topics, settings, stored["seed"], stored_needs(folder))

@@ -1,0 +1,46 @@
+"""The headings worth considering for each citation, and what each member says of them."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from tasks.base.arrays import Array, SparseRows, distinct, offsets_of
+from tasks.base.batch import Batch
+from tasks.base.predictions import Predictions
+from tasks.members.reranker.background import Background
+from tasks.members.reranker.trees import Evidence
+
+
+def weigh_up(
+    batch: Batch, inputs: Mapping[str, Predictions], background: Background, limit: int
+) -> tuple[SparseRows, Evidence]:
+    candidates, evidence = gather_candidates(inputs, limit)
+    return candidates, {**evidence, **background.describe(batch, candidates)}
+
+
+def gather_candidates(
+    inputs: Mapping[str, Predictions], limit: int
+) -> tuple[SparseRows, dict[str, Array]]:
+    """The union of the members' best headings. A member's silence is NaN in its evidence."""
+    ranks = {name: given.ranks() for name, given in inputs.items()}
+    best = [given.scores.entry_keys[ranks[name] < limit] for name, given in inputs.items()]
+    keys = distinct(np.concatenate(best))
+    any_input = next(iter(inputs.values()))
+    rows, columns = np.divmod(keys, any_input.scores.width)
+    offsets = offsets_of(np.bincount(rows, minlength=len(any_input)))
+    ones = np.ones(len(keys), np.float32)
+    candidates = SparseRows(offsets, columns.astype(np.int32), ones, any_input.scores.width)
+
+    evidence = {}
+    for name, given in inputs.items():
+        scores, entries = given.scores, given.scores.find(keys)
+        leading = ranks[name] < 10
+        level = np.bincount(scores.entry_rows[leading], scores.values[leading], len(given)) / 10
+        figures = {"score": scores.values, "rank": ranks[name], **given.evidence}
+        for figure, values in figures.items():
+            evidence[f"{name}.{figure}"] = np.append(values.astype("f4"), np.float32("nan"))[
+                entries
+            ]
+        evidence[f"{name}.level"] = level[rows]
+        evidence[f"{name}.lead"] = evidence[f"{name}.score"] - level[rows]
+    return candidates, evidence

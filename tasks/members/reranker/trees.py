@@ -1,0 +1,124 @@
+"""Boosted trees: grown by LightGBM, then stored and run as complete binary trees in arrays."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from tasks.base.arrays import Array, Flags, Floats, load_array, save_arrays
+from tasks.base.lexicon import Lexicon
+from tasks.kernels.compiled import kernel
+
+Evidence = Mapping[str, Array]
+
+_ABSENT = -1e9
+_BLOCK = 128
+
+
+@kernel
+def sum_leaves(table: Floats, tested: Array, limits: Floats, leaves: Floats) -> Floats:
+    """``table`` is evidence × candidates. The rest are trees × nodes, and node 1 is the root.
+
+    Every path is as long as every other, so a block of candidates descends with no branch.
+    """
+    count, inner = table.shape[1], np.uint32(leaves.shape[1])
+    sums = np.zeros(count, np.float32)
+    block, nodes = np.zeros(len(table) * _BLOCK, np.float32), np.empty(_BLOCK, np.uint32)
+    for start in range(0, count, _BLOCK):
+        size = min(_BLOCK, count - start)
+        for figure in range(len(table)):
+            for at in range(size):
+                block[figure * _BLOCK + at] = table[figure, start + at]
+        for tree in range(len(leaves)):
+            figures, bounds, values = tested[tree], limits[tree], leaves[tree]
+            nodes[:] = 1
+            while nodes[0] < inner:
+                for at in range(_BLOCK):
+                    node = nodes[at]
+                    value = block[np.uint32(figures[node] * _BLOCK + at)]
+                    nodes[at] = node + node + np.uint32(value > bounds[node])
+            for at in range(size):
+                sums[start + at] += values[np.uint32(nodes[at] - inner)]
+    return sums
+
+
+def table_of(evidence: Evidence, names: Lexicon) -> Floats:
+    """Evidence × candidates. What is absent, NaN, becomes less than any value."""
+    table = np.empty((len(names), len(evidence[names.entries[0]])), np.float32)
+    for row, name in zip(table, names.entries, strict=True):
+        np.fmax(evidence[name], _ABSENT, out=row, casting="unsafe")
+    return table
+
+
+@dataclass(frozen=True)
+class Trees:
+    names: Lexicon
+    tested: Array
+    limits: Floats
+    leaves: Floats
+
+    @classmethod
+    def grow(
+        cls,
+        evidence: Evidence,
+        right: Flags,
+        trees: int,
+        depth: int,
+        rate: float,
+        seed: int,
+        start: Floats | None = None,
+    ) -> Self:
+        """The trees' sum, added to ``start``, is the log-odds that a candidate is right."""
+        import lightgbm
+
+        names = Lexicon(evidence)
+        options = {
+            "objective": "binary",
+            "learning_rate": rate,
+            "max_depth": depth,
+            "num_leaves": 2**depth,
+            "min_data_in_leaf": 30,
+            "min_sum_hessian_in_leaf": 2,
+            "lambda_l2": 20,
+            "feature_fraction": 0.4,
+            "max_bin": 63,
+            "force_col_wise": True,
+            "deterministic": True,
+            "num_threads": 1,
+            "seed": seed,
+            "verbosity": -1,
+        }
+        data = lightgbm.Dataset(table_of(evidence, names).T, right, init_score=start)
+        grown = lightgbm.train(options, data, trees).dump_model()["tree_info"] if len(right) else []
+        shape = len(grown), 2**depth
+        made = cls(names, np.zeros(shape, np.uint32), *np.zeros((2, *shape), np.float32))
+        for tree, described in enumerate(grown):
+            made._lay_out(tree, 1, described["tree_structure"])
+        return made
+
+    def _lay_out(self, tree: int, node: int, described: dict[str, Any]) -> None:
+        if node >= self.leaves.shape[1]:
+            self.leaves[tree, node - self.leaves.shape[1]] = described["leaf_value"]
+            return
+        if "split_feature" in described:
+            limit = np.float32(described["threshold"])
+            # Rounded down, it divides float32 values exactly as LightGBM's double does.
+            rounded_up = float(limit) > described["threshold"]
+            self.limits[tree, node] = np.nextafter(limit, -np.inf) if rounded_up else limit
+            self.tested[tree, node] = described["split_feature"]
+        for side, child in enumerate(("left_child", "right_child")):
+            self._lay_out(tree, 2 * node + side, described.get(child, described))
+
+    def log_odds(self, evidence: Evidence) -> Floats:
+        return sum_leaves(table_of(evidence, self.names), self.tested, self.limits, self.leaves)
+
+    def save(self, folder: Path) -> None:
+        save_arrays(folder, tested=self.tested, limits=self.limits, leaves=self.leaves)
+        self.names.save(folder / "evidence.txt")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        arrays = (load_array(folder, name) for name in ("tested", "limits", "leaves"))
+        return cls(Lexicon.load(folder / "evidence.txt"), *arrays)

@@ -1,0 +1,120 @@
+"""The ``terms`` member: MeSH names and entry terms found in the title and abstract."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from tasks.base.arrays import Array, Ints, SparseRows, distinct
+from tasks.base.batch import Batch, Tokens
+from tasks.base.headings import Headings
+from tasks.base.predictions import Predictions
+from tasks.io.files import read_json, write_json
+from tasks.members.member import Member
+from tasks.members.terms.mentions import describe_mentions
+from tasks.members.terms.phrases import Phrases
+from tasks.members.terms.record import Record, Sightings
+from tasks.members.terms.search import ABSTRACT, KINDS
+from tasks.members.terms.settings import TermsSettings
+from tasks.text.dataset import Dataset
+
+_LEAST_SCORE = 0.01
+
+
+class Matches(NamedTuple):
+    """Spans of tokens, counted from each citation's first, that name a heading."""
+
+    rows: Ints
+    columns: Ints
+    starts: Ints
+    stops: Ints
+
+
+@dataclass
+class Terms(Member):
+    """Scores a heading by how often matches like its best one were right in training.
+
+    Words match as singulars, which is precise, and as stems, which finds more.
+    """
+
+    kind = "terms"
+
+    headings: Headings
+    singulars: Record
+    stems: Record
+    threshold: float
+
+    def __post_init__(self) -> None:
+        self.covered = np.arange(len(self.headings), dtype=np.int32)
+
+    @classmethod
+    def train(cls, data: Dataset, settings: TermsSettings) -> Self:
+        tokens, gold = data.tokens("train"), data.gold("train")
+        singulars, stems = (
+            _keep_record(Phrases.of(data.vocabulary, stem), tokens, gold) for stem in (False, True)
+        )
+        return cls(data.headings, singulars, stems, settings.threshold)
+
+    def matches(self, tokens: Tokens) -> Matches:
+        found = self.stems.phrases.find(tokens)
+        rows, phrases, _, starts, stops = (part[found.kinds <= ABSTRACT] for part in found)
+        return Matches(rows, self.stems.phrases.columns[phrases], starts, stops)
+
+    def predict(self, batch: Batch, inputs: Mapping[str, Predictions]) -> Predictions:
+        return self.score(batch.tokens)
+
+    def score(self, tokens: Tokens, own: SparseRows | None = None) -> Predictions:
+        """Training citations come with their ``own`` headings, which then do not count."""
+        records = {"singular": self.singulars, "stem": self.stems}
+        found = {name: record.phrases.find(tokens) for name, record in records.items()}
+        sighted = {name: Sightings.of(found[name], records[name].phrases) for name in records}
+        keys = distinct(np.concatenate([sightings.keys for sightings in sighted.values()]))
+        evidence = describe_mentions(tokens, found["stem"], self.stems.phrases, keys)
+        for name, sightings in sighted.items():
+            chances, support = records[name].rate(sightings, own and sightings.right(own))
+            entries = np.searchsorted(keys, sightings.keys)
+            best = _best_of_each(entries, chances)
+            described = {
+                "chance": chances,
+                "support": support,
+                "closeness": KINDS - sightings.kinds,
+            }
+            for figure, values in described.items():
+                evidence[f"{name}_{figure}"] = np.bincount(entries[best], values[best], len(keys))
+        singular, stem = evidence["singular_chance"], evidence["stem_chance"]
+        scores = np.where(singular > 0, singular, stem / 2)
+        rows, columns = np.divmod(keys, len(self.headings))
+        every = Predictions.from_entries(
+            self.headings, len(tokens), rows, columns, scores, scores >= self.threshold, **evidence
+        )
+        return every.where(np.maximum(singular, stem) >= _LEAST_SCORE)
+
+    def write(self, folder: Path) -> None:
+        self.singulars.save(folder / "singulars")
+        self.stems.save(folder / "stems")
+        write_json(folder / "terms.json", {"threshold": self.threshold})
+
+    @classmethod
+    def read(cls, folder: Path, headings: Headings) -> Self:
+        records = Record.load(folder / "singulars"), Record.load(folder / "stems")
+        return cls(headings, *records, read_json(folder / "terms.json")["threshold"])
+
+
+def _best_of_each(groups: Array, values: Array) -> Array:
+    order = np.lexsort((-values, groups))
+    best: Array = order[np.diff(groups[order], prepend=-1) > 0]
+    return best
+
+
+def _keep_record(phrases: Phrases, tokens: Tokens, gold: SparseRows) -> Record:
+    seen, right = np.zeros((2, len(phrases) * KINDS), np.int32)
+    for start, part in tokens.slices():
+        sighted = Sightings.of(phrases.find(part), phrases)
+        cells = sighted.phrases * KINDS + sighted.kinds
+        seen += np.bincount(cells, minlength=len(seen))
+        right += np.bincount(
+            cells[sighted.right(gold.slice(start, start + len(part)))], minlength=len(seen)
+        )
+    return Record.of(phrases, seen.reshape(-1, KINDS), right.reshape(-1, KINDS))

@@ -1,0 +1,121 @@
+"""The vocabulary's names and entry terms as sets of words."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from tasks.base.arrays import (
+    Floats,
+    Ints,
+    Offsets,
+    SparseRows,
+    load_array,
+    offsets_of,
+    owners,
+    save_arrays,
+)
+from tasks.base.batch import Tokens
+from tasks.base.lexicon import Lexicon
+from tasks.members.terms import search
+from tasks.members.terms.forms import CONNECTIVES, forms_of
+from tasks.mesh.vocabulary import Vocabulary
+from tasks.text.ngrams import SKIPPED
+from tasks.text.tokens import tokenise_texts
+
+# Longer entry terms are systematic chemical names, whose numbers match by chance.
+_MOST_WORDS = 7
+
+
+class Found(NamedTuple):
+    """Occurrences of phrases, in order of citation. Spans count tokens from the title's first."""
+
+    rows: Ints
+    phrases: Ints
+    kinds: Ints
+    starts: Ints
+    stops: Ints
+
+
+@dataclass(frozen=True)
+class Phrases:
+    """A set has no order, so "Neoplasms, Breast" and "neoplasm of the breast" are one phrase."""
+
+    stem: bool
+    words: Lexicon
+    parts: SparseRows
+    """Phrases × words. A row sums to 1, and its rarer words weigh more."""
+    anchored: SparseRows
+    columns: Ints
+    """Each phrase's heading, ascending. A heading's name comes before its entry terms."""
+    first: Offsets
+    """Where each heading's phrases start."""
+
+    @classmethod
+    def of(cls, vocabulary: Vocabulary, stem: bool) -> Self:
+        labels = [
+            [name, *terms] for name, terms in zip(vocabulary.names, vocabulary.terms, strict=True)
+        ]
+        texts = [text for own in labels for text in own]
+        tokens = tokenise_texts(texts, [""] * len(texts))
+        words = Lexicon(dict.fromkeys(forms_of(tokens.words.entries, stem)))
+        text, bounds = _numbers(words, tokens, stem).tolist(), tokens.offsets.tolist()
+        label_columns = owners(offsets_of([len(own) for own in labels])).tolist()
+        distinct = dict.fromkeys(
+            (column, tuple(sorted(set(text[start:stop]) - {SKIPPED})))
+            for column, start, stop in zip(label_columns, bounds, bounds[1:], strict=False)
+        )
+        kept = [(column, own) for column, own in distinct if 0 < len(own) <= _MOST_WORDS]
+        columns = np.array([column for column, _ in kept], np.int32)
+        offsets = offsets_of([len(own) for _, own in kept])
+        members = np.array([word for _, own in kept for word in own], np.int32)
+        rows, uses = owners(offsets), np.bincount(members)[members]
+        weights = np.log1p(len(kept) / uses)
+        weights /= np.bincount(rows, weights)[rows]
+        anchors = members[np.lexsort((uses, rows))][offsets[:-1]]
+        ones = np.ones(len(kept), np.float32)
+        anchored = SparseRows(np.arange(len(kept) + 1), anchors, ones, len(words)).transpose()
+        parts = SparseRows(offsets, members, weights.astype(np.float32), len(words))
+        first = offsets_of(np.bincount(columns, minlength=len(vocabulary)))
+        return cls(stem, words, parts, anchored, columns, first)
+
+    def __len__(self) -> int:
+        return len(self.columns)
+
+    def find(self, tokens: Tokens) -> Found:
+        text = (_numbers(self.words, tokens, self.stem), tokens.offsets, tokens.title_lengths)
+        return Found(*np.ascontiguousarray(search.find_phrases(*text, self.parts, self.anchored).T))
+
+    def coverage(self, tokens: Tokens, asked: SparseRows) -> tuple[Floats, Floats]:
+        """How much of each asked heading's best phrase is in the title, and in the whole text."""
+        text = (_numbers(self.words, tokens, self.stem), tokens.offsets)
+        title, whole = (
+            search.phrase_coverage(*text, lengths, self.parts, self.first, asked)
+            for lengths in (tokens.title_lengths.astype(np.int64), np.diff(tokens.offsets))
+        )
+        return title, whole
+
+    def save(self, folder: Path) -> None:
+        save_arrays(folder, columns=self.columns, first=self.first, stem=np.array([self.stem]))
+        self.words.save(folder / "words.txt")
+        self.parts.save(folder / "parts")
+        self.anchored.save(folder / "anchored")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls(
+            bool(load_array(folder, "stem")[0]),
+            Lexicon.load(folder / "words.txt"),
+            SparseRows.load(folder / "parts"),
+            SparseRows.load(folder / "anchored"),
+            load_array(folder, "columns"),
+            load_array(folder, "first"),
+        )
+
+
+def _numbers(words: Lexicon, tokens: Tokens, stem: bool) -> Ints:
+    used = tokens.words.entries
+    numbers = words.lookup(forms_of(used, stem))
+    numbers[np.fromiter(map(CONNECTIVES.__contains__, used), bool, len(used))] = SKIPPED
+    return numbers[tokens.ids]

@@ -1,0 +1,1 @@
+"""What only the papers' tables need: heading groups, combinations and drift."""

@@ -1,1 +1,0 @@
-"""Runs a trained member over a split."""
