@@ -35,6 +35,8 @@ class Citation:
     """Descriptor ids."""
     indexing: str = "manual"
     """How NLM indexed it: ``manual``, ``curated`` or ``automated``."""
+    doi: str | None = None
+    """Bare, as ``10.1000/xyz``."""
     fields: Sequence[tuple[str, str]] = ()
     """The record as exported, as RIS tags or column names with their values."""
 

@@ -1,7 +1,7 @@
 """What a reader finds in a file, and the tidying that all formats share."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import IO, NamedTuple
 
 from tasks.base.citation import Citation
@@ -10,6 +10,17 @@ from tasks.base.errors import InputError
 MAX_LINE_CHARACTERS = 1 << 24
 
 _YEAR = re.compile(r"(?<!\d)(1[5-9]\d\d|2[01]\d\d)(?:\d{4})?(?!\d)")
+
+
+class ReadOptions(NamedTuple):
+    """What a caller asks of every reader."""
+
+    details: bool = False
+    """Whether each citation's ``fields`` are wanted. Leaving them out saves some readers time."""
+    columns: tuple[tuple[str, str], ...] = ()
+    """Parts of a citation, such as ``title``, each with the column that the user named for it."""
+    on_notice: Callable[[str], None] = lambda notice: None
+    """Is told how a file was understood, such as which columns were used."""
 
 
 class Record(NamedTuple):

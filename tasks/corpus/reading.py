@@ -11,7 +11,7 @@ import numpy as np
 from tasks.base.citation import CITATION_SCHEMA, Citation
 from tasks.base.errors import InputError
 from tasks.corpus.duplicates import DELETION, id_key, standing_records
-from tasks.corpus.entries import Deletion, Record, Unreadable
+from tasks.corpus.entries import Deletion, ReadOptions, Record, Unreadable
 from tasks.corpus.formats.detect import read_entries
 from tasks.corpus.names import HeadingResolver, are_ids
 from tasks.io.streams import Source, name_of, open_contents
@@ -33,7 +33,7 @@ def readable_entries(
     for content in open_contents(source, name, max_bytes):
         if content.path and not content.head:
             raise InputError(f"{content.name} is empty; download or export it again, or remove it.")
-        for entry in read_entries(content, details):
+        for entry in read_entries(content, ReadOptions(details)):
             if not isinstance(entry, Unreadable):
                 yield entry
             elif on_problem:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from tasks.base.errors import InputError
-from tasks.corpus.entries import Record, Unreadable, lines_of
+from tasks.corpus.entries import ReadOptions, Record, Unreadable, lines_of
 from tasks.corpus.formats.detect import read_entries
 from tasks.io.streams import Content
 
@@ -109,7 +109,7 @@ def _bioasq(content: Content) -> Iterator[Assigned]:
 
 
 def _table(content: Content) -> Iterator[Assigned]:
-    for number, entry in enumerate(read_entries(content), 1):
+    for number, entry in enumerate(read_entries(content, ReadOptions()), 1):
         if isinstance(entry, Unreadable):
             raise InputError(f"{entry.describe(content.name)}; correct or remove that record.")
         if isinstance(entry, Record):

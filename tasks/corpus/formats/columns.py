@@ -71,7 +71,7 @@ def record_of(
             first_year(_whole(_text(given.get("year", ""), "year"))),
             _headings(given.get("mesh", [])),
             indexing_method(_text(given.get("indexing", ""), "indexing")),
-            _fields(names, values) if details else (),
+            fields=_fields(names, values) if details else (),
         )
     except (ValueError, orjson.JSONEncodeError) as error:
         return Unreadable(place, str(error))

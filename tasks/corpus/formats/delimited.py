@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from tasks.base.errors import InputError
-from tasks.corpus.entries import MAX_LINE_CHARACTERS, Entry, lines_of
+from tasks.corpus.entries import MAX_LINE_CHARACTERS, Entry, ReadOptions, lines_of
 from tasks.corpus.formats.table import (
     HEADER_WITHIN_ROWS,
     header_score,
@@ -60,10 +60,10 @@ def delimiter_of(content: Content) -> str | None:
     return "," if score(best)[1] == 1 and quoted else best
 
 
-def read(content: Content, details: bool) -> Iterator[Entry]:
+def read(content: Content, options: ReadOptions) -> Iterator[Entry]:
     delimiter = delimiter_of(content) or ","
     rows = _tsv_rows(content) if delimiter == "\t" else _csv_rows(content, delimiter)
-    yield from read_rows(rows, content.name, details)
+    yield from read_rows(rows, content.name, options.details)
 
 
 def _spans(content: Content, delimiter: str) -> Iterator[_Span]:

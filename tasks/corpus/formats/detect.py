@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from tasks.base.errors import InputError
-from tasks.corpus.entries import Entry
+from tasks.corpus.entries import Entry, ReadOptions
 from tasks.corpus.formats.delimited import delimiter_of
 from tasks.io.streams import Content
 
@@ -24,11 +24,11 @@ JSON_LIST = re.compile(
 _OBJECT_ON_A_LINE = re.compile(r"(?:\A|[\r\n])\{[ \t]*\S[^\r\n]*(?:\}[ \t]*[\r\n]|\Z)")
 
 
-def read_entries(content: Content, details: bool = True) -> Iterator[Entry]:
+def read_entries(content: Content, options: ReadOptions) -> Iterator[Entry]:
     """Readers load on first use, so that a short input does not wait for all their libraries."""
     if content.head.startswith(tuple(_BINARY)) or content.opening:
         reader = importlib.import_module(f"{__package__}.{_format_of(content)}")
-        yield from reader.read(content, details)
+        yield from reader.read(content, options)
 
 
 def _format_of(content: Content) -> str:

@@ -6,7 +6,7 @@ from typing import IO
 import ijson
 
 from tasks.base.errors import InputError
-from tasks.corpus.entries import Entry
+from tasks.corpus.entries import Entry, ReadOptions
 from tasks.corpus.formats.detect import JSON_LIST
 from tasks.corpus.formats.json_lines import from_object
 from tasks.io.streams import Content
@@ -26,7 +26,7 @@ class _Repaired:
         return block.encode()
 
 
-def read(content: Content, details: bool) -> Iterator[Entry]:
+def read(content: Content, options: ReadOptions) -> Iterator[Entry]:
     listed = JSON_LIST.match(content.opening)
     prefix = ".".join(filter(None, [listed[1], "item"])) if listed else ""
     number = 0
@@ -34,7 +34,7 @@ def read(content: Content, details: bool) -> Iterator[Entry]:
         try:
             values = ijson.items(_Repaired(text), prefix, use_float=True, multiple_values=True)
             for number, value in enumerate(values, 1):
-                yield from_object(value, f"record {number}", details)
+                yield from_object(value, f"record {number}", options.details)
         except ijson.JSONError as error:
             cause = str(error).splitlines()[0].rstrip(".")
             raise InputError(

@@ -5,20 +5,20 @@ from collections.abc import Iterator
 
 import orjson
 
-from tasks.corpus.entries import Entry, Record, Unreadable, lines_of
+from tasks.corpus.entries import Entry, ReadOptions, Record, Unreadable, lines_of
 from tasks.corpus.formats.columns import record_of
 from tasks.io.streams import Content
 
 _STRING_OR_NAN = re.compile(r'("(?:[^"\\]|\\.)*+"?)|NaN')
 
 
-def read(content: Content, details: bool) -> Iterator[Entry]:
+def read(content: Content, options: ReadOptions) -> Iterator[Entry]:
     with content.text() as text:
         for number, line in lines_of(text, content.name):
             if not line.strip():
                 continue
             try:
-                yield from_object(_parse(line), f"line {number}", details)
+                yield from_object(_parse(line), f"line {number}", options.details)
             except orjson.JSONDecodeError as error:
                 yield Unreadable(f"line {number}", f"it is not valid JSON ({error.msg})")
 

@@ -4,7 +4,15 @@ import re
 from collections.abc import Iterator
 
 from tasks.base.citation import Citation
-from tasks.corpus.entries import Entry, Record, RisTags, Unreadable, first_year, pubmed_tags
+from tasks.corpus.entries import (
+    Entry,
+    ReadOptions,
+    Record,
+    RisTags,
+    Unreadable,
+    first_year,
+    pubmed_tags,
+)
 from tasks.corpus.formats.tagged import TaggedRecord, tagged_records
 from tasks.io.streams import Content
 
@@ -12,7 +20,7 @@ from tasks.io.streams import Content
 _TAGGED_LINE = re.compile(r"([A-Z]{4}|[A-Z]{3}\s|[A-Z]{2}\s\s?)-(?=\s|$)")
 
 
-def read(content: Content, details: bool) -> Iterator[Entry]:
+def read(content: Content, options: ReadOptions) -> Iterator[Entry]:
     for record in tagged_records(content, _TAGGED_LINE, "PMID"):
         place = f"line {record.line}"
         citation = Citation(
@@ -22,7 +30,7 @@ def read(content: Content, details: bool) -> Iterator[Entry]:
             journal=record.first("JT") or None,
             year=first_year(record.first("DP")),
             mesh=[heading for heading in record.all("MH") if heading],
-            fields=_details(record) if details else (),
+            fields=_details(record) if options.details else (),
         )
         if citation.id or citation.title or citation.abstract:
             yield Record(citation)

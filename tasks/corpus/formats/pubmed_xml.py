@@ -9,6 +9,7 @@ from tasks.base.errors import InputError
 from tasks.corpus.entries import (
     Deletion,
     Entry,
+    ReadOptions,
     Record,
     RisTags,
     Unreadable,
@@ -33,7 +34,7 @@ _dates = [
 _titles = [text_at(path) for path in ("ArticleTitle", "VernacularTitle", "Book/BookTitle")]
 
 
-def read(content: Content, details: bool) -> Iterator[Entry]:
+def read(content: Content, options: ReadOptions) -> Iterator[Entry]:
     root = root_of(content)
     if root.lower() == "html":
         raise InputError(
@@ -55,9 +56,9 @@ def read(content: Content, details: bool) -> Iterator[Entry]:
                     Deletion(pmid) for one in node.children() if (pmid := _text(one).strip())
                 ]
             elif tag in _WRAPPERS and (inner := node.child(_WRAPPERS[tag])):
-                yield _record(inner, _details(node, inner) if details else ())
+                yield _record(inner, _details(node, inner) if options.details else ())
             elif tag in _WRAPPERS.values():
-                yield _record(node, _details(node, node) if details else ())
+                yield _record(node, _details(node, node) if options.details else ())
             else:
                 yield Unreadable(f"record {number}", f"<{tag}> holds no citation")
         except UnicodeDecodeError:
@@ -90,7 +91,7 @@ def _record(node: XMLNode, fields: Sequence[tuple[str, str]]) -> Record:
         year,
         mesh,
         indexing_method(node.attribute("IndexingMethod").value),
-        fields,
+        fields=fields,
     )
     version = node.child("PMID").attribute("Version").value or ""
     number = int(version) if version.isdecimal() and len(version) < 5 else 1

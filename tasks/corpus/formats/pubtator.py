@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 
 from tasks.base.citation import Citation
-from tasks.corpus.entries import Entry, Record, Unreadable, lines_of, one_line
+from tasks.corpus.entries import Entry, ReadOptions, Record, Unreadable, lines_of, one_line
 from tasks.io.streams import Content
 
 _PART = re.compile(r"(\d+)\|([tam])\|")
 _ANNOTATION = re.compile(r"\d+\t")
 
 
-def read(content: Content, details: bool) -> Iterator[Entry]:
+def read(content: Content, options: ReadOptions) -> Iterator[Entry]:
     citation = None
     with content.text() as text:
         for number, line in lines_of(text, content.name):

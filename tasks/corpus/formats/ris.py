@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from tasks.base.citation import Citation
-from tasks.corpus.entries import Entry, Record, RisTags, Unreadable, first_year
+from tasks.corpus.entries import Entry, ReadOptions, Record, RisTags, Unreadable, first_year
 from tasks.corpus.formats.tagged import TaggedRecord, tagged_records
 from tasks.io.streams import Content
 
@@ -17,7 +17,7 @@ _NAMED_PMID = re.compile(
 )
 
 
-def read(content: Content, details: bool) -> Iterator[Entry]:
+def read(content: Content, options: ReadOptions) -> Iterator[Entry]:
     record, tagged_line = None, _SQUEEZED_LINE if "TY - " in content.opening else _TAGGED_LINE
     for record in tagged_records(content, tagged_line, "TY", "ER"):
         fields = RisTags((tag, "\n".join(lines)) for tag, lines in record.fields if tag != "ER")

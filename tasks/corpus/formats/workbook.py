@@ -9,7 +9,7 @@ from itertools import islice
 from python_calamine import CalamineWorkbook
 
 from tasks.base.errors import InputError
-from tasks.corpus.entries import Entry
+from tasks.corpus.entries import Entry, ReadOptions
 from tasks.corpus.formats.table import HEADER_WITHIN_ROWS, header_score, read_rows
 from tasks.io.streams import Content, unpacking
 
@@ -19,7 +19,7 @@ _FILLED_CELL = re.compile(
 )
 
 
-def read(content: Content, details: bool) -> Iterator[Entry]:
+def read(content: Content, options: ReadOptions) -> Iterator[Entry]:
     file = io.BytesIO(content.stream.read())
     with unpacking(content.name):
         _check_extent(file, content.name)
@@ -33,7 +33,7 @@ def read(content: Content, details: bool) -> Iterator[Entry]:
         if any(map(header_score, islice(filter(any, rows), HEADER_WITHIN_ROWS))):
             found = True
             placed = ((f"sheet {title!r}, row {at}", row) for at, row in enumerate(rows, 1))
-            yield from read_rows(placed, content.name, details)
+            yield from read_rows(placed, content.name, options.details)
     if not found:
         raise InputError(
             f"{content.name} has no sheet with a column named title or abstract; add a header row."
