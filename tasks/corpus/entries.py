@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import IO, NamedTuple
+from urllib.parse import unquote
 
 from tasks.base.citation import Citation
 from tasks.base.errors import InputError
@@ -10,6 +11,7 @@ from tasks.base.errors import InputError
 MAX_LINE_CHARACTERS = 1 << 24
 
 _YEAR = re.compile(r"(?<!\d)(1[5-9]\d\d|2[01]\d\d)(?:\d{4})?(?!\d)")
+_DOI = re.compile(r"(?<![\d.])10\.\d+(?:\.\d+)*/\S+")
 
 
 class ReadOptions(NamedTuple):
@@ -77,6 +79,20 @@ def one_line(text: str) -> str:
 def first_year(date: str) -> int | None:
     found = _YEAR.search(date)
     return int(found[1]) if found else None
+
+
+def bare_doi(text: str) -> str | None:
+    """The first DOI in a field, without the address, label or punctuation around it."""
+    text = text[:1000]
+    found = _DOI.search(unquote(text) if "doi.org" in text else text)
+    if not found:
+        return None
+    doi = found[0].rstrip(".,;\"'")
+    # Some DOIs hold brackets, but only in pairs.
+    for left, right in ("()", "[]", "{}", "<>"):
+        if doi.count(right) > doi.count(left):
+            doi = doi.removesuffix(right)
+    return doi
 
 
 def indexing_method(given: str | None) -> str:
