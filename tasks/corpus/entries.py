@@ -9,6 +9,8 @@ from tasks.base.citation import Citation
 from tasks.base.errors import InputError
 
 MAX_LINE_CHARACTERS = 1 << 24
+MAX_RECORD_CHARACTERS = 1 << 23
+"""A paper with 15,000 authors and their addresses takes a third of this as tagged text."""
 
 _YEAR = re.compile(r"(?<!\d)(1[5-9]\d\d|2[01]\d\d)(?:\d{4})?(?!\d)")
 _DOI = re.compile(r"(?<![\d.])10\.\d+(?:\.\d+)*/\S+")
@@ -61,6 +63,8 @@ class Deletion(NamedTuple):
 class Unreadable(NamedTuple):
     place: str
     cause: str
+    damaged: bool = False
+    """Whether the file is broken or cut off here, so that more than this record may be lost."""
 
     def describe(self, file_name: str) -> str:
         return f"{file_name}, {self.place}: {self.cause}"
