@@ -20,14 +20,13 @@ from benchmarks.plain_cnn import PlainCnn, padded
 from tasks.members.cnn.gather import WEIGHTS
 from tasks.members.cnn.network import Network
 from tasks.members.cnn.settings import NetworkSettings
-from tasks.members.cnn.stack import Examples, Stack
 from tasks.members.cnn.train import Inputs, train_networks
-from tasks.members.convolution.encoder import Text, frequent_words
+from tasks.members.cnn.trainer import CnnTrainer, Examples
+from tasks.members.convolution.batches import TextLoader
+from tasks.members.convolution.device import CPU
 from tasks.members.convolution.layer import has_int8
-from tasks.members.convolution.passages import Passages
+from tasks.members.convolution.words import IndexedText, frequent_words
 from tasks.text.dataset import Dataset
-
-CPU = torch.device("cpu")
 
 
 def plain_rate(data: Dataset, column: int, steps: int) -> tuple[float, float]:
@@ -35,28 +34,28 @@ def plain_rate(data: Dataset, column: int, steps: int) -> tuple[float, float]:
     settings, tokens = NetworkSettings(rounded_products=False), data.tokens("train")
     words = frequent_words(tokens, settings.min_count, settings.max_words)
     labels = data.gold("train").to_scipy()[:, [column]].T.toarray() > 0
-    train = Examples(Passages(tokens, words, CPU), labels, np.zeros((1, len(tokens), 0), "f4"))
-    stack = Stack(words, None, train, train, [[0]], settings)
-    plain, seconds, gap = PlainCnn(stack.layers, 0, settings), 0.0, 0.0
+    train = Examples(TextLoader(tokens, words, CPU), labels, np.zeros((1, len(tokens), 0), "f4"))
+    trainer = CnnTrainer(words, None, train, train, [[0]], settings)
+    plain, seconds, gap = PlainCnn(trainer.layers, 0, settings), 0.0, 0.0
     order = torch.from_numpy(np.random.default_rng(0).permutation(len(tokens)))
     batches = order.split(settings.batch_size)[: steps + 1]
     for step, rows in enumerate(batches, 1):
-        kept, extra = stack.kept(step, len(rows))[0], torch.zeros(len(rows), 0)
-        inputs = (*padded(train.passages.take(rows)), kept, extra)
+        kept, extra = trainer.kept(step, len(rows))[0], torch.zeros(len(rows), 0)
+        inputs = (*padded(train.loader.take(rows)), kept, extra)
         started = time.process_time()
         loss = plain.step(inputs, torch.from_numpy(labels[0])[rows].long())
         if step > 1:
             seconds += time.process_time() - started
             continue
-        passage, our_loss, (for_words, *others) = stack.gradients(step, rows)
+        batch, our_loss, (for_words, *others) = trainer.gradients(step, rows)
         theirs = plain.as_layers(gradients=True)
-        pairs = [(our_loss, loss), (for_words, theirs[0][passage.words])]
+        pairs = [(our_loss, loss), (for_words, theirs[0][batch.words])]
         pairs += zip(others, theirs[1:], strict=True)
         gap = max(float((one - other).abs().max()) for one, other in pairs)
         # Compile the remaining kernels before anything is timed.
-        stack.step(step, rows)
-        Network(**stack.export(0)).top_trigrams(tokens.slice(0, 5), words)
-        Stack(words, None, train, train, [[0]], NetworkSettings()).step(step, rows)
+        trainer.step(step, rows)
+        Network(**trainer.export(0)).top_trigrams(tokens.slice(0, 5), words)
+        CnnTrainer(words, None, train, train, [[0]], NetworkSettings()).step(step, rows)
     return sum(map(len, batches[1:])) / seconds, gap
 
 
@@ -64,12 +63,14 @@ def our_rates(data: Dataset, ui: str, settings: NetworkSettings) -> tuple[float,
     """Citations a second in training, and in prediction."""
     with TemporaryDirectory() as name:
         folder, started = Path(name), time.process_time()
-        train_networks(data, [ui], Inputs(), settings, [0], folder / "scratch", folder, CPU)
+        train_networks(data, [ui], Inputs(), settings, [0], folder / "scratch", folder, "cpu")
         training = settings.max_epochs * data.size("train") / (time.process_time() - started)
         words = frequent_words(data.tokens("train"), settings.min_count, settings.max_words)
         network, started = Network.load(folder / ui / WEIGHTS), time.process_time()
         for _, batch in data.batches("validation"):
-            network.probabilities(Text.of(batch.tokens, words), np.zeros((len(batch), 0), "f4"))
+            network.probabilities(
+                IndexedText.of(batch.tokens, words), np.zeros((len(batch), 0), "f4")
+            )
         return training, data.size("validation") / (time.process_time() - started)
 
 

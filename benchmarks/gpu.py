@@ -20,11 +20,12 @@ from tasks.base.arrays import offsets_of
 from tasks.base.batch import Tokens
 from tasks.base.lexicon import Lexicon
 from tasks.members.cnn.settings import NetworkSettings
-from tasks.members.cnn.stack import Examples, Stack
-from tasks.members.convolution.passages import Passages, best_device
+from tasks.members.cnn.trainer import CnnTrainer, Examples
+from tasks.members.convolution.batches import TextLoader
+from tasks.members.convolution.device import choose_device
 
 ROOT = Path(__file__).resolve().parents[1]
-TESTS = [f"tests/cnn/test_{name}.py" for name in ("stack", "epochs", "multi")]
+TESTS = [f"tests/cnn/test_{name}.py" for name in ("trainer", "epochs", "multi")]
 WORDS = Lexicon(["", *map(str, range(20_000))])
 MODELS = 6
 WARM_UP_STEPS = 3
@@ -35,9 +36,9 @@ def random_examples(citations: int, headings: int, device: torch.device) -> Exam
     offsets = offsets_of(draw.normal(245, 80, citations).clip(20).astype(int))
     shares = np.arange(1, len(WORDS)) ** -1.1
     ids = 1 + draw.choice(len(shares), offsets[-1], p=shares / shares.sum()).astype(np.int32)
-    passages = Passages(Tokens(WORDS, ids, offsets, np.zeros(citations, np.int32)), WORDS, device)
+    loader = TextLoader(Tokens(WORDS, ids, offsets, np.zeros(citations, np.int32)), WORDS, device)
     labels = draw.random((headings, citations)) < 0.1
-    return Examples(passages, labels, np.zeros((headings, citations, 0), np.float32))
+    return Examples(loader, labels, np.zeros((headings, citations, 0), np.float32))
 
 
 def seconds_a_step(step: Callable[[int], torch.Tensor], steps: int) -> float:
@@ -54,19 +55,21 @@ def compare(headings: int, steps: int, device: torch.device) -> None:
     settings = NetworkSettings()
     size = settings.batch_size
     train = random_examples((WARM_UP_STEPS + steps) * size, headings, device)
-    batches = list(train.passages.in_order(size))
+    batches = list(train.loader.row_batches(size))
     seeds = [[heading] for heading in range(headings)]
 
     def stacked(rounded: bool) -> float:
-        stack = Stack(WORDS, None, train, train, seeds, NetworkSettings(rounded_products=rounded))
-        return seconds_a_step(lambda number: stack.step(number + 1, batches[number]), steps)
+        trainer = CnnTrainer(
+            WORDS, None, train, train, seeds, NetworkSettings(rounded_products=rounded)
+        )
+        return seconds_a_step(lambda number: trainer.step(number + 1, batches[number]), steps)
 
-    first = Stack(WORDS, None, train, train, seeds, settings)
+    first = CnnTrainer(WORDS, None, train, train, seeds, settings)
     plain, kept = PlainCnn(first.layers, 0, settings), first.kept(1, size)[0]
     del first
     extra, labels = torch.zeros(size, 0, device=device), torch.from_numpy(train.labels[0]).long()
     ready = [
-        ((*padded(train.passages.take(rows)), kept, extra), part)
+        ((*padded(train.loader.take(rows)), kept, extra), part)
         for rows, part in zip(batches, labels.to(device).split(size), strict=True)
     ]
     alone = headings * seconds_a_step(lambda number: plain.step(*ready[number]), steps)
@@ -90,9 +93,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--steps", type=int, default=100, help="timed on each side")
     parser.add_argument("--cpu", action="store_true", help="try the script without a card")
     options = parser.parse_args(argv)
-    device = torch.device("cpu") if options.cpu else best_device()
+    device = choose_device("cpu" if options.cpu else "auto")
     if device.type == "cpu" and not options.cpu:
-        sys.exit("No CUDA device found; use a host with one, or add --cpu --headings 2 --steps 2.")
+        sys.exit("No usable CUDA device; use a host with one, or add --cpu --headings 2 --steps 2.")
     # The suite's conftest.py imports Luigi, which these tests do not use.
     pytest = [sys.executable, "-m", "pytest", "-q", "--noconftest", "-k", device.type, *TESTS]
     if failure := subprocess.run(pytest, cwd=ROOT, stdout=sys.stderr, check=False).returncode:

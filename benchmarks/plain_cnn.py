@@ -7,20 +7,20 @@ import torch
 from torch import Tensor, nn
 
 from tasks.members.cnn.settings import NetworkSettings
-from tasks.members.cnn.stack import Layers
-from tasks.members.convolution.passages import Passage
+from tasks.members.cnn.trainer import Layers
+from tasks.members.convolution.batches import TextBatch
 
 
-def padded(passage: Passage) -> tuple[Tensor, Tensor]:
+def padded(batch: TextBatch) -> tuple[Tensor, Tensor]:
     """Citations × the longest one's words, and each citation's length."""
-    lengths = passage.offsets.diff()
-    runs = passage.words[passage.ids.long()].split(lengths.tolist())
+    lengths = batch.offsets.diff()
+    runs = batch.words[batch.ids.long()].split(lengths.tolist())
     return nn.utils.rnn.pad_sequence(list(runs), batch_first=True), lengths
 
 
 class PlainCnn(nn.Module):
     def __init__(self, layers: Layers, network: int, settings: NetworkSettings) -> None:
-        """A copy of one network of a stack."""
+        """A copy of one network of a trainer."""
         super().__init__()
         embeddings, filters, biases, output, output_biases = (one[network] for one in layers)
         count, dimensions = settings.filters, embeddings.shape[1]
@@ -57,7 +57,7 @@ class PlainCnn(nn.Module):
         return loss.detach()
 
     def as_layers(self, gradients: bool = False) -> Layers:
-        """Its weights, or their gradients, laid out as one network of a stack."""
+        """Its weights, or their gradients, laid out as one network of a trainer."""
 
         def read(parameter: nn.Parameter) -> Tensor:
             return parameter.grad if gradients else parameter.data

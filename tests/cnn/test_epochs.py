@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tasks.members.convolution.epochs import Curve, run_epochs
-from tests.cnn.stacks import DEVICES, SETTINGS, Killed, stack_of, stopping_at
+from tests.cnn.trainers import DEVICES, SETTINGS, Killed, stopping_at, trainer_of
 
 MAX_EPOCHS, PATIENCE = 9, 2
 
@@ -10,7 +10,9 @@ MAX_EPOCHS, PATIENCE = 9, 2
 def train(networks, scratch, device="cpu", stop_at=2.0):
     """The results, and the epochs that this call ran."""
     with stopping_at(stop_at) as notes:
-        return run_epochs(stack_of(networks, device), 8, MAX_EPOCHS, PATIENCE, [0], scratch), notes
+        return run_epochs(
+            trainer_of(networks, device), 8, MAX_EPOCHS, PATIENCE, [0], scratch
+        ), notes
 
 
 def assert_same(results, expected):
@@ -47,15 +49,15 @@ def test_an_interrupted_run_resumes_to_the_same_bytes(networks, tmp_path):
 
 
 def test_short_epochs_draw_other_citations_each_time(tmp_path, monkeypatch):
-    stack = stack_of([0], settings=SETTINGS.model_copy(update={"epoch_size": 20}))
-    step, steps = stack.step, {}
+    trainer = trainer_of([0], settings=SETTINGS.model_copy(update={"epoch_size": 20}))
+    step, steps = trainer.step, {}
 
     def watched(number, rows):
         steps[number] = rows.tolist()
         return step(number, rows)
 
-    monkeypatch.setattr(stack, "step", watched)
-    run_epochs(stack, 8, 2, 2, [0], tmp_path)
+    monkeypatch.setattr(trainer, "step", watched)
+    run_epochs(trainer, 8, 2, 2, [0], tmp_path)
     assert [len(steps[number]) for number in range(1, 7)] == [8, 8, 4] * 2
     first, second = ({*steps[at], *steps[at + 1], *steps[at + 2]} for at in (1, 4))
     assert len(first) == len(second) == 20 < len(first | second)

@@ -6,9 +6,9 @@ from scipy.sparse import csr_array
 from tasks.base.arrays import SparseRows
 from tasks.base.lexicon import Lexicon
 from tasks.members.cnn_multi.keywords import inverse_frequencies, keywords_of
-from tasks.members.cnn_multi.learner import Labelled, MultiLearner
 from tasks.members.cnn_multi.network import MultiNetwork
 from tasks.members.cnn_multi.settings import CnnMultiSettings
+from tasks.members.cnn_multi.trainer import LabelledText, MultiTrainer
 from tasks.members.convolution.embeddings import (
     embeddings_from,
     spelling_vectors,
@@ -17,7 +17,7 @@ from tasks.members.convolution.embeddings import (
 )
 from tasks.members.convolution.epochs import run_epochs
 from tasks.text.tokens import tokenise_texts
-from tests.cnn.stacks import DEVICES, WORDS, Killed, random_tokens, stopping_at
+from tests.cnn.trainers import DEVICES, WORDS, Killed, random_tokens, stopping_at
 
 HEADINGS = 30
 
@@ -27,14 +27,14 @@ def labelled(count, seed):
     tokens = random_tokens(count, seed)
     runs = np.split(tokens.ids, tokens.offsets[1:-1])
     gold = np.array([np.isin(np.arange(HEADINGS), run) for run in runs], np.float32)
-    return Labelled(tokens, SparseRows.from_scipy(csr_array(gold)))
+    return LabelledText(tokens, SparseRows.from_scipy(csr_array(gold)))
 
 
-def learner_of(device="cpu", **changes):
+def trainer_of(device="cpu", **changes):
     options = {"filters": 6, "batch_size": 20, "epochs": 4, "sampled_headings": 10, **changes}
     train, draw = labelled(300, 0), np.random.default_rng(0)
     vectors = unit_rows(draw.standard_normal((len(WORDS) + HEADINGS, 32), np.float32))
-    return MultiLearner(
+    return MultiTrainer(
         WORDS,
         inverse_frequencies(train.tokens, WORDS),
         np.arange(HEADINGS, dtype=np.int32),
@@ -50,33 +50,33 @@ def learner_of(device="cpu", **changes):
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("rounded", [False, True])
 def test_it_learns_and_the_stored_network_scores_as_torch_does(device, rounded, tmp_path):
-    learner = learner_of(device, rounded_products=rounded, learning_rate=0.1)
-    [(_, curve)] = run_epochs(learner, 20, 4, 4, [0], tmp_path)
+    trainer = trainer_of(device, rounded_products=rounded, learning_rate=0.1)
+    [(_, curve)] = run_epochs(trainer, 20, 4, 4, [0], tmp_path)
     assert max(curve.validation_f) > 0.9
     rows = torch.arange(300, device=device)
-    passage = learner.train.take(rows)
-    layers = learner.layers._replace(embeddings=learner.layers.embeddings[passage.words])
+    batch = trainer.train.take(rows)
+    layers = trainer.layers._replace(embeddings=trainer.layers.embeddings[batch.words])
     expected = (
-        learner.logits(layers, passage, rows, 0, torch.Generator(device)).sigmoid().cpu().numpy()
+        trainer.logits(layers, batch, rows, 0, torch.Generator(device)).sigmoid().cpu().numpy()
     )
-    _, scores = MultiNetwork(**learner.export(0)).candidates(random_tokens(300, 0), WORDS)
+    _, scores = MultiNetwork(**trainer.export(0)).candidates(random_tokens(300, 0), WORDS)
     assert np.abs(scores - expected).mean() < 0.003
     assert np.abs(scores - expected).max() < 0.1
 
 
 def test_the_path_of_a_gpu_trains_as_the_kernels_do(monkeypatch):
     def losses():
-        learner = learner_of(rounded_products=False)
+        trainer = trainer_of(rounded_products=False)
         batches = enumerate(torch.arange(100).split(20), 1)
-        return torch.cat([learner.step(*batch) for batch in batches])
+        return torch.cat([trainer.step(*batch) for batch in batches])
 
     expected = losses()
-    monkeypatch.setattr("tasks.members.convolution.layer.uses_kernels", lambda stack: False)
+    monkeypatch.setattr("tasks.members.convolution.layer.uses_kernels", lambda weights: False)
     torch.testing.assert_close(losses(), expected)
 
 
 def test_a_citation_has_the_same_candidates_in_any_batch():
-    network, tokens = MultiNetwork(**learner_of(candidates=7).export(0)), random_tokens(150, 2)
+    network, tokens = MultiNetwork(**trainer_of(candidates=7).export(0)), random_tokens(150, 2)
     places, scores = network.candidates(tokens, WORDS)
     assert places.shape == (150, 7)
     for row in range(150):
@@ -85,7 +85,7 @@ def test_a_citation_has_the_same_candidates_in_any_batch():
 
 
 def test_the_candidates_are_the_best_before_attention():
-    arrays, tokens = learner_of().export(0), random_tokens(40, 2)
+    arrays, tokens = trainer_of().export(0), random_tokens(40, 2)
     arrays["attention_gains"][:] = 0
     _, every = MultiNetwork(**arrays).candidates(tokens, WORDS)
     arrays["sizes"][2] = 7
@@ -94,39 +94,39 @@ def test_the_candidates_are_the_best_before_attention():
 
 
 def test_it_resumes_to_the_same_bytes(tmp_path):
-    [(expected, expected_curve)] = run_epochs(learner_of(), 20, 4, 4, [0], tmp_path / "whole")
+    [(expected, expected_curve)] = run_epochs(trainer_of(), 20, 4, 4, [0], tmp_path / "whole")
     with pytest.raises(Killed), stopping_at(0.6):
-        run_epochs(learner_of(), 20, 4, 4, [0], tmp_path)
-    [(arrays, curve)] = run_epochs(learner_of(), 20, 4, 4, [0], tmp_path)
+        run_epochs(trainer_of(), 20, 4, 4, [0], tmp_path)
+    [(arrays, curve)] = run_epochs(trainer_of(), 20, 4, 4, [0], tmp_path)
     assert curve == expected_curve
     np.testing.assert_equal(arrays, expected)
 
 
 @pytest.mark.parametrize("device", DEVICES)
 def test_batches_at_once_learn_too(device, tmp_path, monkeypatch):
-    monkeypatch.setattr("tasks.members.cnn_multi.learner._WARM_UP_BATCHES", 2)
-    learner = learner_of(device, batches_at_once=4, learning_rate=0.1, epochs=6)
-    [(_, curve)] = run_epochs(learner, 80, 6, 6, [0], tmp_path)
+    monkeypatch.setattr("tasks.members.cnn_multi.trainer._WARM_UP_BATCHES", 2)
+    trainer = trainer_of(device, batches_at_once=4, learning_rate=0.1, epochs=6)
+    [(_, curve)] = run_epochs(trainer, 80, 6, 6, [0], tmp_path)
     assert max(curve.validation_f) > 0.9
 
 
 def test_batches_at_once_give_the_same_bytes_on_any_number_of_cores(tmp_path, monkeypatch):
-    monkeypatch.setattr("tasks.members.cnn_multi.learner._WARM_UP_BATCHES", 2)
+    monkeypatch.setattr("tasks.members.cnn_multi.trainer._WARM_UP_BATCHES", 2)
     results = []
     for cores in (1, 3):
         monkeypatch.setattr("tasks.runtime.threads.usable_cores", lambda cores=cores: cores)
         [(arrays, _)] = run_epochs(
-            learner_of(batches_at_once=4), 80, 2, 2, [0], tmp_path / str(cores)
+            trainer_of(batches_at_once=4), 80, 2, 2, [0], tmp_path / str(cores)
         )
         results.append(arrays)
     np.testing.assert_equal(*results)
 
 
 def test_sampled_headings_hold_the_positives_and_stand_for_all():
-    learner, gold = learner_of(), labelled(300, 0).gold.to_scipy().toarray()
+    trainer, gold = trainer_of(), labelled(300, 0).gold.to_scipy().toarray()
     totals, draw = np.zeros(HEADINGS), torch.Generator().manual_seed(0)
     for _ in range(1000):
-        headings, labels, weights = learner.sampled(torch.tensor([5, 9]), draw)
+        headings, labels, weights = trainer.sampled(torch.tensor([5, 9]), draw)
         assert np.array_equal(labels, gold[[5, 9]][:, headings])
         assert labels.sum() == gold[[5, 9]].sum() > 0
         totals[headings] += weights.numpy()

@@ -1,4 +1,4 @@
-"""Trained networks become one member, with the facts that the report shows."""
+"""Joins trained networks into one member, and collects their training facts for the report."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,7 +8,7 @@ from tasks.io.files import read_json
 from tasks.members.cnn.member import Cnn
 from tasks.members.cnn.network import Network
 from tasks.members.cnn.settings import NetworkSettings
-from tasks.members.convolution.encoder import frequent_words
+from tasks.members.convolution.words import frequent_words
 from tasks.text.dataset import Dataset
 from tasks.text.focus import Focus, Slot
 

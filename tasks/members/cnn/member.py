@@ -1,4 +1,4 @@
-"""Per-heading networks as one member."""
+"""The member that holds the binary networks of some headings."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -13,7 +13,7 @@ from tasks.base.lexicon import Lexicon
 from tasks.base.predictions import Predictions
 from tasks.io.files import read_json, write_json
 from tasks.members.cnn.network import Network
-from tasks.members.convolution.encoder import Text
+from tasks.members.convolution.words import IndexedText
 from tasks.members.member import Member, stored_covered, stored_needs
 
 
@@ -51,13 +51,13 @@ class Cnn(Member):
         self.covered = headings.lookup(self.networks)
 
     def predict(self, batch: Batch, inputs: Mapping[str, Predictions]) -> Predictions:
-        text = Text.of(batch.tokens, self.words)
+        text = IndexedText.of(batch.tokens, self.words)
         scores = np.empty((len(batch), len(self.covered)), np.float32)
-        evidence = np.empty((len(batch), len(self.needs)), np.float32)
+        extra = np.empty((len(batch), len(self.needs)), np.float32)
         for place, (ui, voters) in enumerate(self.networks.items()):
             for number, name in enumerate(self.needs):
-                evidence[:, number] = scores_for(inputs[name], ui)
-            ranked = np.sort([voter.probabilities(text, evidence) for voter in voters], axis=0)
+                extra[:, number] = scores_for(inputs[name], ui)
+            ranked = np.sort([voter.probabilities(text, extra) for voter in voters], axis=0)
             scores[:, place] = ranked[-min(self.votes, len(voters))]
         offsets = np.arange(len(batch) + 1, dtype=np.int64) * len(self.covered)
         columns = np.tile(self.covered, len(batch))

@@ -7,23 +7,24 @@ import numpy as np
 from tasks.base.arrays import Floats, sigmoid
 from tasks.base.batch import Tokens
 from tasks.base.lexicon import Lexicon
-from tasks.members.convolution.encoder import Encoder, Text
+from tasks.members.convolution.quantised import QuantisedConvolution
+from tasks.members.convolution.words import IndexedText
 
 _TRIGRAM = 3
 _TOP_TRIGRAMS = 5
 
 
 @dataclass(frozen=True)
-class Network(Encoder):
+class Network(QuantisedConvolution):
     """A two-way softmax depends only on the difference of its rows, so that is what is kept."""
 
     weights: Floats
-    """For the pooled features, then the evidence."""
+    """For the pooled features, then the extra_inputs."""
     bias: Floats
 
-    def probabilities(self, text: Text, evidence: Floats) -> Floats:
-        """``evidence`` is citations × extra inputs."""
-        inputs = np.hstack([self.strongest_windows(text)[0], evidence])
+    def probabilities(self, text: IndexedText, extra_inputs: Floats) -> Floats:
+        """``extra_inputs`` is citations × extra inputs."""
+        inputs = np.hstack([self.max_pool(text)[0], extra_inputs])
         # Unlike a matrix product, this adds up each row in an order that the batch cannot change.
         return sigmoid((inputs * self.weights).sum(axis=1) + self.bias)
 
@@ -32,7 +33,7 @@ class Network(Encoder):
 
         The filters that move the score most come first.
         """
-        peaks, ends = self.strongest_windows(Text.of(tokens, words))
+        peaks, ends = self.max_pool(IndexedText.of(tokens, words))
         features = np.flatnonzero(
             self.widths.repeat(peaks.shape[1] // len(self.widths)) == _TRIGRAM
         )

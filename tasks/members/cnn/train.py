@@ -17,33 +17,34 @@ from tasks.members.cnn.gather import FACTS, WEIGHTS
 from tasks.members.cnn.member import scores_for
 from tasks.members.cnn.network import Network
 from tasks.members.cnn.settings import NetworkSettings
-from tasks.members.cnn.stack import Examples, Stack
+from tasks.members.cnn.trainer import CnnTrainer, Examples, peak_bytes
+from tasks.members.convolution.batches import TextLoader
+from tasks.members.convolution.device import DeviceSetting, train_in_groups
 from tasks.members.convolution.embeddings import centred_vectors
-from tasks.members.convolution.encoder import frequent_words
 from tasks.members.convolution.epochs import run_epochs
-from tasks.members.convolution.passages import Passages, best_device
+from tasks.members.convolution.words import frequent_words
 from tasks.text.dataset import Dataset
 
-_EVIDENCE_ROWS = 50_000
+_ROWS_AT_ONCE = 50_000
 _TRIGRAM_CITATIONS = 2000
 
 
 class Inputs(NamedTuple):
-    """What a network reads beside the citations."""
+    """Word2Vec's folder, and other systems' predictions that are extra inputs of the softmax."""
 
     word2vec: Path | None = None
-    train_evidence: Sequence[Path] = ()
-    validation_evidence: Sequence[Path] = ()
+    train_predictions: Sequence[Path] = ()
+    validation_predictions: Sequence[Path] = ()
 
 
-def _evidence(paths: Sequence[Path], ids: Sequence[str], size: int) -> Floats:
-    """Headings × citations × systems."""
+def _read_scores(paths: Sequence[Path], ids: Sequence[str], size: int) -> Floats:
+    """Headings × citations × systems, from each system's predictions for ``size`` citations."""
     scores = np.zeros((len(ids), size, len(paths)), np.float32)
     for system, path in enumerate(paths):
-        for start in range(0, size, _EVIDENCE_ROWS):
-            stop = min(start + _EVIDENCE_ROWS, size)
-            given = Predictions.read(path, Headings(ids), start, stop)
-            scores[:, start:stop, system] = [scores_for(given, ui) for ui in ids]
+        for start in range(0, size, _ROWS_AT_ONCE):
+            stop = min(start + _ROWS_AT_ONCE, size)
+            predictions = Predictions.read(path, Headings(ids), start, stop)
+            scores[:, start:stop, system] = [scores_for(predictions, ui) for ui in ids]
     return scores
 
 
@@ -55,37 +56,42 @@ def train_networks(
     seed: Sequence[int],
     scratch: Path,
     folder: Path,
-    device: torch.device | None = None,
+    device: DeviceSetting = "auto",
 ) -> None:
-    """Fills ``folder / ui`` for each of the headings, which train as one stack."""
-    words = frequent_words(data.tokens("train"), settings.min_count, settings.max_words)
-    columns, device = data.headings.lookup(ids), device or best_device()
-
-    def examples(split: SplitName, evidence: Sequence[Path]) -> Examples:
-        labels = data.gold(split).to_scipy()[:, columns].T.toarray() > 0
-        passages = Passages(data.tokens(split), words, device)
-        return Examples(passages, labels, _evidence(evidence, ids, len(passages)))
-
-    pretrained = None
+    """Writes each heading's weights and training facts to ``folder / ui``."""
+    text = data.tokens("train"), data.tokens("validation")
+    words = frequent_words(text[0], settings.min_count, settings.max_words)
+    pretrained, dimensions = None, settings.dimensions
     if inputs.word2vec:
         known, vectors = centred_vectors(inputs.word2vec)
+        dimensions = vectors.shape[1]
         # The length of a random vector, as Kim matches their variances.
-        pretrained = known, vectors * (settings.embedding_range * (vectors.shape[1] / 3) ** 0.5)
-    stack = Stack(
-        words,
-        pretrained,
-        examples("train", inputs.train_evidence),
-        examples("validation", inputs.validation_evidence),
-        [[*seed, xxhash.xxh32_intdigest(ui.encode())] for ui in ids],
-        settings,
-    )
-    limits = (settings.batch_size, settings.max_epochs, settings.patience)
-    shown = data.tokens("validation").slice(0, _TRIGRAM_CITATIONS)
-    for ui, (arrays, curve) in zip(ids, run_epochs(stack, *limits, seed, scratch), strict=True):
-        save_arrays(folder / ui / WEIGHTS, **arrays)
-        facts = {
-            "train_examples": len(curve.loss) * stack.epoch_size,
-            "curve": curve.facts(),
-            "trigrams": Network(**arrays).top_trigrams(shown, words),
-        }
-        write_json(folder / ui / FACTS, facts)
+        pretrained = known, vectors * (settings.embedding_range * (dimensions / 3) ** 0.5)
+
+    def train(span: slice, chosen: torch.device) -> None:
+        group = ids[span]
+
+        def examples(split: SplitName, paths: Sequence[Path]) -> Examples:
+            labels = data.gold(split).to_scipy()[:, data.headings.lookup(group)].T.toarray() > 0
+            loader = TextLoader(data.tokens(split), words, chosen)
+            return Examples(loader, labels, _read_scores(paths, group, len(loader)))
+
+        trainer = CnnTrainer(
+            words,
+            pretrained,
+            examples("train", inputs.train_predictions),
+            examples("validation", inputs.validation_predictions),
+            [[*seed, xxhash.xxh32_intdigest(ui.encode())] for ui in group],
+            settings,
+        )
+        limits = (settings.batch_size, settings.max_epochs, settings.patience)
+        trained = run_epochs(trainer, *limits, seed, scratch / f"{group[0]}-{len(group)}")
+        for ui, (arrays, curve) in zip(group, trained, strict=True):
+            save_arrays(folder / ui / WEIGHTS, **arrays)
+            trigrams = Network(**arrays).top_trigrams(text[1].slice(0, _TRIGRAM_CITATIONS), words)
+            seen = len(curve.loss) * trainer.epoch_size
+            facts = {"train_examples": seen, "curve": curve.facts(), "trigrams": trigrams}
+            write_json(folder / ui / FACTS, facts)
+
+    each = peak_bytes(len(words), dimensions, text, len(inputs.train_predictions), settings)
+    train_in_groups(train, len(ids), device, each, sum(tokens.ids.nbytes for tokens in text))

@@ -8,14 +8,14 @@ from tasks.base.arrays import Floats, Ints, Offsets
 from tasks.base.batch import Tokens
 from tasks.base.lexicon import Lexicon
 from tasks.kernels.compiled import kernel
-from tasks.members.convolution.encoder import BLANK, word_numbers
+from tasks.members.convolution.words import PADDING, embedding_rows
 from tasks.text.ngrams import citation_counts
 
 _TITLE_COUNT = 2
 
 
 class Keywords(NamedTuple):
-    """Citations × keywords, heaviest first and filled up with ``BLANK``."""
+    """Citations × keywords, heaviest first and filled up with ``PADDING``."""
 
     words: Ints
     weights: Floats
@@ -23,14 +23,14 @@ class Keywords(NamedTuple):
 
 
 def inverse_frequencies(tokens: Tokens, words: Lexicon) -> Floats:
-    counts = citation_counts(word_numbers(tokens, words), tokens.ids, tokens.offsets, len(words))
+    counts = citation_counts(embedding_rows(tokens, words), tokens.ids, tokens.offsets, len(words))
     idf = np.log((len(tokens) + 1) / np.maximum(counts, 1)).astype(np.float32)
-    idf[BLANK] = 0
+    idf[PADDING] = 0
     return idf
 
 
 def keywords_of(tokens: Tokens, words: Lexicon, idf: Floats, count: int) -> Keywords:
-    text = (word_numbers(tokens, words), tokens.ids, tokens.offsets, tokens.title_lengths)
+    text = (embedding_rows(tokens, words), tokens.ids, tokens.offsets, tokens.title_lengths)
     return Keywords(*_heaviest(*text, idf, count))
 
 
@@ -38,7 +38,7 @@ def keywords_of(tokens: Tokens, words: Lexicon, idf: Floats, count: int) -> Keyw
 def _heaviest(
     numbers: Ints, ids: Ints, offsets: Offsets, title_lengths: Ints, idf: Floats, count: int
 ) -> tuple[Ints, Floats]:
-    words = np.full((len(title_lengths), count), BLANK, np.int32)
+    words = np.full((len(title_lengths), count), PADDING, np.int32)
     weights = np.zeros((len(title_lengths), count), np.float32)
     counts = np.zeros(len(idf), np.float32)
     for row in range(len(words)):

@@ -18,7 +18,8 @@ from tasks.kernels.compiled import kernel
 from tasks.kernels.quantisation import rounded
 from tasks.kernels.sparse import sparse_product
 from tasks.members.cnn_multi.keywords import keywords_of
-from tasks.members.convolution.encoder import Encoder, Text
+from tasks.members.convolution.quantised import QuantisedConvolution
+from tasks.members.convolution.words import IndexedText
 
 GAIN = 4.0
 """Multiplies a heading's product with the citation's vector."""
@@ -52,7 +53,7 @@ def _best_headings(
 
 
 @dataclass(frozen=True)
-class MultiNetwork(Encoder):
+class MultiNetwork(QuantisedConvolution):
     idf: Floats
     projection: Floats
     """Pooled features × dimensions."""
@@ -72,11 +73,11 @@ class MultiNetwork(Encoder):
     def candidates(self, tokens: Tokens, words: Lexicon) -> tuple[Array, Floats]:
         """Citations × candidates: places among the ``rows``, ascending, and probabilities."""
         keywords, attended, count = self.sizes.tolist()
-        text, found = Text.of(tokens, words), keywords_of(tokens, words, self.idf, keywords)
+        text, found = IndexedText.of(tokens, words), keywords_of(tokens, words, self.idf, keywords)
         local = np.searchsorted(text.words, found.words).astype(np.int32)
         vectors = self.embeddings[text.words].astype(np.float32)
         scales = self.word_scales[found.words]
-        features = self.strongest_windows(text)[0]
+        features = self.max_pool(text)[0]
         every_feature = np.tile(np.arange(features.shape[1], dtype=np.int32), (len(tokens), 1))
         hidden = weighted_sums(local, found.weights * scales, vectors)
         hidden += weighted_sums(every_feature, features, self.projection)

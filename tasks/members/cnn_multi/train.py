@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import torch
 
-from tasks.base.arrays import Floats, Ints
+from tasks.base.arrays import Array, Floats, Ints
 from tasks.base.lexicon import Lexicon
 from tasks.members.cnn_multi.keywords import inverse_frequencies, keywords_of
-from tasks.members.cnn_multi.learner import Labelled, MultiLearner
 from tasks.members.cnn_multi.member import CnnMulti
 from tasks.members.cnn_multi.network import MultiNetwork, weighted_sums
 from tasks.members.cnn_multi.settings import CnnMultiSettings
+from tasks.members.cnn_multi.trainer import LabelledText, MultiTrainer
+from tasks.members.convolution.device import DeviceSetting, train_in_groups
 from tasks.members.convolution.embeddings import (
     centred_vectors,
     embeddings_from,
@@ -20,9 +21,8 @@ from tasks.members.convolution.embeddings import (
     unit_rows,
     whitened,
 )
-from tasks.members.convolution.encoder import frequent_words
-from tasks.members.convolution.epochs import run_epochs
-from tasks.members.convolution.passages import best_device
+from tasks.members.convolution.epochs import Curve, run_epochs
+from tasks.members.convolution.words import frequent_words
 from tasks.mesh.vocabulary import Vocabulary
 from tasks.text.dataset import Dataset
 from tasks.text.tokens import tokenise_texts
@@ -44,33 +44,34 @@ def _name_vectors(
 
 
 def train_multi(
-    data: Dataset, word2vec: Path, settings: CnnMultiSettings, seed: int, scratch: Path
+    data: Dataset,
+    word2vec: Path,
+    settings: CnnMultiSettings,
+    seed: int,
+    scratch: Path,
+    device: DeviceSetting = "auto",
 ) -> tuple[CnnMulti, dict[str, Any]]:
     """The member, and the facts for the report."""
-    # Unlike the stage's own limit, this also binds the learner's threads.
+    # Unlike the stage's own limit, this also binds the trainer's threads.
     torch.set_num_threads(1)
     tokens, gold = data.tokens("train"), data.gold("train")
     covered = np.flatnonzero(gold.column_counts()).astype(np.int32)
-    shown = data.tokens("validation").slice(0, _VALIDATION_CITATIONS)
+    held_out = data.tokens("validation").slice(0, _VALIDATION_CITATIONS)
     words = frequent_words(tokens, settings.min_count, settings.max_words)
     idf = inverse_frequencies(tokens, words)
     known, vectors = centred_vectors(word2vec)
     spellings = spelling_vectors(words, vectors.shape[1], seed)
     meanings = embeddings_from(np.zeros_like(spellings), words, (known, whitened(vectors)))
     embeddings = unit_rows(meanings + spellings)
-    learner = MultiLearner(
-        words,
-        idf,
-        covered,
-        (embeddings, _name_vectors(data.vocabulary, covered, words, idf, embeddings)),
-        Labelled(tokens, gold),
-        Labelled(shown, data.gold("validation").slice(0, len(shown))),
-        settings,
-        seed,
-        best_device(),
-    )
-    epochs = settings.epochs
-    [(arrays, curve)] = run_epochs(learner, settings.step_size, epochs, epochs, [seed], scratch)
+    start = embeddings, _name_vectors(data.vocabulary, covered, words, idf, embeddings)
+    validation = LabelledText(held_out, data.gold("validation").slice(0, len(held_out)))
+    splits, epochs = (LabelledText(tokens, gold), validation), settings.epochs
+
+    def train(_: slice, chosen: torch.device) -> tuple[dict[str, Array], Curve]:
+        trainer = MultiTrainer(words, idf, covered, start, *splits, settings, seed, chosen)
+        return run_epochs(trainer, settings.step_size, epochs, epochs, [seed], scratch)[0]
+
+    [(arrays, curve)] = train_in_groups(train, 1, device)
     subject = {"ui": None, "name": "All headings", "network": "multi"}
     training = {"train_examples": epochs * len(tokens), "curves": [subject | curve.facts()]}
     return CnnMulti(data.headings, covered, words, MultiNetwork(**arrays)), training

@@ -8,7 +8,7 @@ from tasks.base.arrays import Floats
 from tasks.base.errors import SettingsError
 from tasks.base.lexicon import UNKNOWN, Lexicon
 from tasks.members.convolution import MAX_DIMENSIONS
-from tasks.members.convolution.encoder import BLANK
+from tasks.members.convolution.words import PADDING
 from tasks.text.word2vec import WordVectors
 
 _BUCKETS = 1 << 17
@@ -59,9 +59,9 @@ def spelling_vectors(words: Lexicon, dimensions: int, seed: int) -> Floats:
 def embeddings_from(
     fallback: Floats, words: Lexicon, pretrained: tuple[Lexicon, Floats] | None
 ) -> Floats:
-    """``fallback``, overwritten with the vectors that ``pretrained`` has and with ``BLANK``'s."""
+    """``fallback``, overwritten with the vectors that ``pretrained`` has and with ``PADDING``'s."""
     if pretrained:
         numbers = pretrained[0].lookup(words.entries)
         fallback[numbers != UNKNOWN] = pretrained[1][numbers[numbers != UNKNOWN]]
-    fallback[BLANK] = 0
+    fallback[PADDING] = 0
     return fallback

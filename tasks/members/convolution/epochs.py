@@ -12,18 +12,18 @@ from torch import Tensor
 
 from tasks.base.arrays import Array, load_array, save_arrays
 from tasks.base.checkpoint import Checkpoint
-from tasks.members.convolution.passages import Passages
+from tasks.members.convolution.batches import TextLoader
 from tasks.runtime.progress import report
 
 # A card can finish an epoch of a whole stack sooner than a disk can store its state.
 _GPU_SAVE_INTERVAL_S = 60
 
 
-class Learner(ABC):
+class Trainer(ABC):
     """A stack of networks that see the same batches."""
 
     networks: int
-    train: Passages
+    train: TextLoader
     epoch_size: int
     """How many of the training citations an epoch draws."""
 
@@ -45,7 +45,7 @@ class Learner(ABC):
 
     @abstractmethod
     def keep(self, networks: list[int]) -> None:
-        """Drop the others from the stack."""
+        """Drop the others from the trainer."""
 
 
 @dataclass
@@ -83,7 +83,7 @@ class _Progress:
 
 
 def run_epochs(
-    learner: Learner,
+    trainer: Trainer,
     batch_size: int,
     max_epochs: int,
     patience: int,
@@ -91,30 +91,30 @@ def run_epochs(
     scratch: Path,
 ) -> list[tuple[dict[str, Array], Curve]]:
     """Each network as it was after its best epoch. Carries on from what ``scratch`` holds."""
-    progress = _resume(learner, patience, max_epochs, scratch)
+    progress = _resume(trainer, patience, max_epochs, scratch)
     saved_epochs, saved_at = progress.epochs, time.monotonic()
-    size = learner.epoch_size
+    size = trainer.epoch_size
     steps = -(-size // batch_size)
     while progress.epochs < max_epochs and (running := progress.running(patience)):
         draw = np.random.default_rng([*seed, progress.epochs])
-        order = draw.permutation(len(learner.train))[:size]
-        losses = torch.zeros(len(running), device=learner.train.device)
+        order = draw.permutation(len(trainer.train))[:size]
+        losses = torch.zeros(len(running), device=trainer.train.device)
         batches = torch.from_numpy(order).to(losses.device).split(batch_size)
         for done, rows in enumerate(batches, progress.epochs * steps):
             report(done / (max_epochs * steps), f"epoch {progress.epochs + 1}")
-            losses += learner.step(done + 1, rows) * len(rows)
+            losses += trainer.step(done + 1, rows) * len(rows)
         progress.epochs += 1
-        for place, (f, loss) in enumerate(learner.validate()):
+        for place, (f, loss) in enumerate(trainer.validate()):
             curve = progress.curves[running[place]]
             curve.loss.append(float(losses[place]) / size)
             curve.validation_f.append(f)
             curve.validation_loss.append(loss)
             if curve.best_epoch == progress.epochs:
-                progress.best[running[place]] = learner.export(place)
+                progress.best[running[place]] = trainer.export(place)
         if (remaining := progress.running(patience)) != running:
-            learner.keep([running.index(network) for network in remaining])
+            trainer.keep([running.index(network) for network in remaining])
         if losses.is_cpu or time.monotonic() - saved_at > _GPU_SAVE_INTERVAL_S:
-            _save(learner, progress, scratch)
+            _save(trainer, progress, scratch)
             _saved(scratch, saved_epochs).discard()
             saved_epochs, saved_at = progress.epochs, time.monotonic()
     return list(zip(progress.best, progress.curves, strict=True))
@@ -124,16 +124,16 @@ def _saved(scratch: Path, epochs: int) -> Checkpoint:
     return Checkpoint(scratch, f"epoch-{epochs}")
 
 
-def _save(learner: Learner, progress: _Progress, scratch: Path) -> None:
+def _save(trainer: Trainer, progress: _Progress, scratch: Path) -> None:
     checkpoint = _saved(scratch, progress.epochs)
     with checkpoint.drafting() as draft:
-        save_arrays(draft, **{name: held.cpu().numpy() for name, held in learner.state().items()})
+        save_arrays(draft, **{name: held.cpu().numpy() for name, held in trainer.state().items()})
         for network, arrays in enumerate(progress.best):
             save_arrays(draft / f"best-{network}", **arrays)
         checkpoint.publish(draft, {"curves": [asdict(curve) for curve in progress.curves]})
 
 
-def _resume(learner: Learner, patience: int, max_epochs: int, scratch: Path) -> _Progress:
+def _resume(trainer: Trainer, patience: int, max_epochs: int, scratch: Path) -> _Progress:
     for epochs in range(max_epochs, 0, -1):
         checkpoint = _saved(scratch, epochs)
         if checkpoint.is_intact(thorough=True):
@@ -141,9 +141,9 @@ def _resume(learner: Learner, patience: int, max_epochs: int, scratch: Path) -> 
             folders = (checkpoint.folder / f"best-{network}" for network in range(len(curves)))
             best = [{path.stem: np.load(path) for path in folder.iterdir()} for folder in folders]
             progress = _Progress(epochs, curves, best)
-            learner.keep(progress.running(patience))
-            for name, held in learner.state().items():
+            trainer.keep(progress.running(patience))
+            for name, held in trainer.state().items():
                 held.copy_(torch.from_numpy(load_array(checkpoint.folder, name)))
             return progress
-    networks = range(learner.networks)
+    networks = range(trainer.networks)
     return _Progress(0, [Curve() for _ in networks], [{} for _ in networks])

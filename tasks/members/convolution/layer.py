@@ -17,16 +17,16 @@ from tasks.base.arrays import Array, Floats, Ints, Offsets
 from tasks.kernels.quantisation import round_rows, rounded
 from tasks.kernels.sparse import sparse_product, transposed
 from tasks.members.convolution import pooling
-from tasks.members.convolution.passages import Passage
+from tasks.members.convolution.batches import TextBatch
 
 # oneDNN compiles a product for each new shape, so the number of words is rounded up.
 _SHAPE_STEP = 128
 _Text = tuple[Ints, Offsets, Offsets]
 
 
-def uses_kernels(stack: Tensor) -> bool:
+def uses_kernels(weights: Tensor) -> bool:
     """One network on the CPU runs on numba's kernels; anything else on torch's."""
-    return stack.is_cpu and len(stack) == 1
+    return weights.is_cpu and len(weights) == 1
 
 
 @cache
@@ -42,32 +42,32 @@ def has_bfloat16(device: torch.device) -> bool:
 
 
 def convolve(
-    vectors: Tensor, filters: Tensor, passage: Passage, widths: tuple[int, ...], rounding: bool
+    vectors: Tensor, filters: Tensor, batch: TextBatch, widths: tuple[int, ...], rounding: bool
 ) -> Tensor:
     """Networks × citations × features: each filter's strongest response.
 
-    ``vectors`` is networks × the passage's words × dimensions, zero for the first word.
+    ``vectors`` is networks × the batch's words × dimensions, zero for the first word.
     ``filters`` is networks × filter rows × dimensions, laid out as ``pooling`` says.
     """
     if uses_kernels(vectors):
-        arguments = (vectors, filters, passage, widths, rounding and has_int8())
+        arguments = (vectors, filters, batch, widths, rounding and has_int8())
         peaks: Tensor = _Kernels.apply(*arguments)  # type: ignore[no-untyped-call]
         return peaks
     narrow = rounding and has_bfloat16(vectors.device)
     with torch.autocast(vectors.device.type, torch.bfloat16, enabled=narrow):
         table = vectors @ filters.mT
-    return pool_table(table, passage, widths)
+    return pool_table(table, batch, widths)
 
 
-def pool_table(table: Tensor, passage: Passage, widths: tuple[int, ...]) -> Tensor:
+def pool_table(table: Tensor, batch: TextBatch, widths: tuple[int, ...]) -> Tensor:
     """``convolve`` in torch alone, from the table of networks × words × filter rows."""
     networks, words, rows = table.shape
     taps, device = sum(widths), table.device
     filters = rows // taps
-    starts, lengths = passage.offsets[:-1, None, None], passage.offsets.diff()[:, None]
+    starts, lengths = batch.offsets[:-1, None, None], batch.offsets.diff()[:, None]
     # A short citation repeats its last window, which changes no maximum.
     ends = torch.arange(max(int(lengths.max()), 1), device=device).minimum(lengths - 1)
-    padded_ids = functional.pad(passage.ids.long(), (1, 0))
+    padded_ids = functional.pad(batch.ids.long(), (1, 0))
     first_words = torch.arange(networks, device=device)[:, None, None, None] * words
     citations = torch.arange(len(lengths), device=device)[:, None]
     lanes = torch.arange(filters, device=device)[:, None]
@@ -112,11 +112,11 @@ class _Kernels(torch.autograd.Function):
         ctx: Any,
         vectors: Tensor,
         filters: Tensor,
-        passage: Passage,
+        batch: TextBatch,
         widths: tuple[int, ...],
         rounding: bool,
     ) -> Tensor:
-        text = (passage.ids.numpy(), passage.offsets.numpy(), np.array(widths, np.int64))
+        text = (batch.ids.numpy(), batch.offsets.numpy(), np.array(widths, np.int64))
         words, rows = vectors.detach()[0].numpy(), filters.detach()[0].numpy()
         peaks, ends = (_pool_int8 if rounding else _pool_floats)(words, rows, text)
         ctx.kept = words, rows, ends, text

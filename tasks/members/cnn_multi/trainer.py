@@ -15,10 +15,11 @@ from tasks.kernels.quantisation import rounded
 from tasks.members.cnn_multi.keywords import keywords_of
 from tasks.members.cnn_multi.network import GAIN, LEAST_WEIGHT, SHARPNESS, MultiNetwork
 from tasks.members.cnn_multi.settings import CnnMultiSettings
-from tasks.members.convolution.encoder import BLANK, Encoder
-from tasks.members.convolution.epochs import Learner
+from tasks.members.convolution.batches import TextBatch, TextLoader, gather_runs
+from tasks.members.convolution.epochs import Trainer
 from tasks.members.convolution.layer import convolve, has_bfloat16
-from tasks.members.convolution.passages import Passage, Passages, gather_runs
+from tasks.members.convolution.quantised import quantise_convolution
+from tasks.members.convolution.words import PADDING
 from tasks.runtime.threads import Threads
 
 _BIAS_RATE = 0.1
@@ -29,7 +30,7 @@ _VALIDATION_BATCH = 1024
 _WARM_UP_BATCHES = 48
 
 
-class Labelled(NamedTuple):
+class LabelledText(NamedTuple):
     tokens: Tokens
     gold: SparseRows
 
@@ -62,7 +63,7 @@ def _dropped(values: Tensor, rate: float, draw: Generator) -> Tensor:
     return values * ((_random(draw, values) >= rate) / (1 - rate)) if rate else values
 
 
-class MultiLearner(Learner):
+class MultiTrainer(Trainer):
     """Minimises binary cross-entropy on a sample of the headings, by Adagrad with one sum a row."""
 
     networks = 1
@@ -73,14 +74,14 @@ class MultiLearner(Learner):
         idf: Floats,
         covered: Ints,
         start: tuple[Floats, Floats],
-        train: Labelled,
-        validation: Labelled,
+        train: LabelledText,
+        validation: LabelledText,
         settings: CnnMultiSettings,
         seed: int,
         device: torch.device,
     ) -> None:
         """``start`` holds the words' vectors and those of the ``covered`` headings."""
-        self.train = Passages(train.tokens, words, device)
+        self.train = TextLoader(train.tokens, words, device)
         self.epoch_size = len(self.train)
         self._words, self._idf, self._validation = words, idf, validation
         self._settings, self._seed = settings, seed
@@ -123,7 +124,7 @@ class MultiLearner(Learner):
     def logits(
         self,
         layers: MultiLayers,
-        passage: Passage,
+        batch: TextBatch,
         rows: Tensor,
         dropout: float,
         draw: Generator,
@@ -133,13 +134,13 @@ class MultiLearner(Learner):
         narrow = settings.rounded_products and has_bfloat16(rows.device)
         kind = torch.bfloat16 if narrow else torch.float32
         words, weights = (held.index_select(0, rows) for held in self._keywords)
-        words = torch.searchsorted(passage.words, words.long())
+        words = torch.searchsorted(batch.words, words.long())
         weights = functional.normalize(_dropped(weights, dropout, draw))
-        bags = weights.new_zeros(len(rows), len(passage.words), dtype=kind)
+        bags = weights.new_zeros(len(rows), len(batch.words), dtype=kind)
         vectors, headings = layers.embeddings.to(kind), layers.rows.to(kind)
         means = bags.scatter_(1, words, weights.to(kind)) @ vectors
-        stack = (layers.embeddings[None], layers.filters[None])
-        peaks = convolve(*stack, passage, settings.widths, settings.rounded_products)[0]
+        trainer = (layers.embeddings[None], layers.filters[None])
+        peaks = convolve(*trainer, batch, settings.widths, settings.rounded_products)[0]
         features = _dropped(functional.relu(peaks + layers.filter_biases), dropout, draw)
         hidden = _dropped(means + features @ layers.projection, dropout, draw)
         logits = ((GAIN * hidden).to(kind) @ headings.T).float() + layers.biases.T
@@ -185,15 +186,15 @@ class MultiLearner(Learner):
         """A numbered batch's summed loss, and each layer's gradient."""
         number, rows = batch
         draw = Generator(rows.device).manual_seed(hash((self._seed, number)) % 2**63)
-        passage, (headings, labels, weights) = self.train.take(rows), self.sampled(rows, draw)
-        used = [passage.words, headings, headings, headings]
+        batch, (headings, labels, weights) = self.train.take(rows), self.sampled(rows, draw)
+        used = [batch.words, headings, headings, headings]
         used += [torch.arange(len(layer), device=rows.device) for layer in self.layers[len(used) :]]
         parts = (layer.index_select(0, part) for layer, part in zip(self.layers, used, strict=True))
         layers = MultiLayers(*(part.requires_grad_() for part in parts))
-        logits = self.logits(layers, passage, rows, self._settings.dropout, draw)
+        logits = self.logits(layers, batch, rows, self._settings.dropout, draw)
         loss = functional.binary_cross_entropy_with_logits(logits, labels, weights, reduction="sum")
         gradients = torch.autograd.grad(loss, layers)
-        gradients[0][BLANK] = 0
+        gradients[0][PADDING] = 0
         return loss.detach(), [
             _Gradient(part, values, values.norm(dim=1).square() / values.shape[1])
             for part, values in zip(used, gradients, strict=True)
@@ -221,10 +222,10 @@ class MultiLearner(Learner):
             layer.cpu().numpy() for layer in self.layers
         )
         settings = self._settings
-        encoder = Encoder.rounding(embeddings, filters, filter_biases[0], settings.widths)
+        convolution = quantise_convolution(embeddings, filters, filter_biases[0], settings.widths)
         whole, scales = rounded(rows)
         return MultiNetwork(
-            **encoder.arrays(),
+            **convolution.arrays(),
             idf=self._idf,
             projection=projection.copy(),
             rows=whole,

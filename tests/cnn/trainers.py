@@ -10,8 +10,8 @@ from tasks.base.arrays import offsets_of
 from tasks.base.batch import Tokens
 from tasks.base.lexicon import Lexicon
 from tasks.members.cnn.settings import NetworkSettings
-from tasks.members.cnn.stack import Examples, Stack
-from tasks.members.convolution.passages import Passages
+from tasks.members.cnn.trainer import CnnTrainer, Examples
+from tasks.members.convolution.batches import TextLoader
 from tasks.runtime import progress
 
 WORDS = Lexicon(["", *(f"w{number}" for number in range(150))])
@@ -34,13 +34,13 @@ def examples(networks, seed, device="cpu", count=48):
     tokens = random_tokens(count, seed)
     runs = np.split(tokens.ids // 5, tokens.offsets[1:-1])
     labels = np.array([[network in run for run in runs] for network in networks])
-    evidence = [np.random.default_rng([seed, n]).random((count, 2), np.float32) for n in networks]
-    return Examples(Passages(tokens, WORDS, torch.device(device)), labels, np.array(evidence))
+    extra = [np.random.default_rng([seed, n]).random((count, 2), np.float32) for n in networks]
+    return Examples(TextLoader(tokens, WORDS, torch.device(device)), labels, np.array(extra))
 
 
-def stack_of(networks, device="cpu", settings=SETTINGS):
+def trainer_of(networks, device="cpu", settings=SETTINGS):
     splits = (examples(networks, seed, device) for seed in (0, 1))
-    return Stack(WORDS, None, *splits, [[network] for network in networks], settings)
+    return CnnTrainer(WORDS, None, *splits, [[network] for network in networks], settings)
 
 
 class Killed(Exception):

@@ -6,9 +6,9 @@ from torch.testing import assert_close
 from benchmarks.plain_cnn import PlainCnn, padded
 from tasks.members.cnn.dropout import dropout_mask
 from tasks.members.cnn.network import Network
-from tasks.members.cnn.stack import Layers, logits_of
-from tasks.members.convolution.encoder import Text
-from tests.cnn.stacks import DEVICES, SETTINGS, WORDS, examples, random_tokens, stack_of
+from tasks.members.cnn.trainer import Layers, logits_of
+from tasks.members.convolution.words import IndexedText
+from tests.cnn.trainers import DEVICES, SETTINGS, WORDS, examples, random_tokens, trainer_of
 
 CLOSE = {"atol": 1e-5, "rtol": 0}
 STACKS = pytest.mark.parametrize("networks", [[0], [0, 1, 2]], ids=["single", "stacked"])
@@ -27,40 +27,42 @@ def full_precision_oracle():
 )
 def test_outputs_and_gradients_equal_conv1d(networks, device, shape):
     settings = SETTINGS.model_copy(update=shape)
-    stack, train = stack_of(networks, device, settings), examples(networks, 0, device)
-    stack.layers.filter_biases.uniform_(-0.05, 0.05)
-    passage = train.passages.take(torch.arange(48, device=device))
-    embeddings, *others = stack.layers
+    trainer, train = trainer_of(networks, device, settings), examples(networks, 0, device)
+    trainer.layers.filter_biases.uniform_(-0.05, 0.05)
+    batch = train.loader.take(torch.arange(48, device=device))
+    embeddings, *others = trainer.layers
     layers = Layers(
-        *(one.clone().requires_grad_() for one in (embeddings[:, passage.words], *others))
+        *(one.clone().requires_grad_() for one in (embeddings[:, batch.words], *others))
     )
-    kept, extra = stack.kept(1, 48), torch.from_numpy(train.evidence).to(device)
-    logits = logits_of(layers, passage, kept, extra, settings)
+    kept, extra = trainer.kept(1, 48), torch.from_numpy(train.extra_inputs).to(device)
+    logits = logits_of(layers, batch, kept, extra, settings)
     gradients = torch.autograd.grad(logits.sin().sum() / 48, layers)
     for network in networks:
-        plain = PlainCnn(stack.layers, network, settings)
-        expected = plain(*padded(passage), kept[network], extra[network])
+        plain = PlainCnn(trainer.layers, network, settings)
+        expected = plain(*padded(batch), kept[network], extra[network])
         (expected.sin().sum() / 48).backward()
         assert_close(logits[network], expected, **CLOSE)
         for_words, *for_others = plain.as_layers(gradients=True)
-        assert_close(gradients[0][network, 1:], for_words[passage.words[1:]], **CLOSE)
+        assert_close(gradients[0][network, 1:], for_words[batch.words[1:]], **CLOSE)
         assert_close([one[network] for one in gradients[1:]], for_others, **CLOSE)
 
 
 @STACKS
 @pytest.mark.parametrize("device", DEVICES)
 def test_training_equals_dense_adadelta(networks, device):
-    stack, train = stack_of(networks, device), examples(networks, 0, device)
-    plains = [PlainCnn(stack.layers, network, SETTINGS) for network in networks]
+    trainer, train = trainer_of(networks, device), examples(networks, 0, device)
+    plains = [PlainCnn(trainer.layers, network, SETTINGS) for network in networks]
     labels = torch.from_numpy(train.labels).to(device, torch.int64)
-    extra = torch.from_numpy(train.evidence / train.evidence.std(1, keepdims=True)).to(device)
+    extra = torch.from_numpy(train.extra_inputs / train.extra_inputs.std(1, keepdims=True)).to(
+        device
+    )
     for step, rows in enumerate(torch.arange(48, device=device).repeat(2).split(4), 1):
-        losses, kept = stack.step(step, rows), stack.kept(step, len(rows))
+        losses, kept = trainer.step(step, rows), trainer.kept(step, len(rows))
         for network, plain in enumerate(plains):
-            inputs = (*padded(train.passages.take(rows)), kept[network], extra[network, rows])
+            inputs = (*padded(train.loader.take(rows)), kept[network], extra[network, rows])
             assert_close(losses[network], plain.step(inputs, labels[network, rows]), **CLOSE)
     for network, plain in enumerate(plains):
-        assert_close([one[network] for one in stack.layers], list(plain.as_layers()), **CLOSE)
+        assert_close([one[network] for one in trainer.layers], list(plain.as_layers()), **CLOSE)
 
 
 @STACKS
@@ -68,23 +70,26 @@ def test_training_equals_dense_adadelta(networks, device):
 @pytest.mark.parametrize("rounded", [False, True])
 def test_rounded_and_stored_networks_stay_close(networks, device, rounded):
     settings = SETTINGS.model_copy(update={"rounded_products": rounded})
-    exact, stack = stack_of(networks, device), stack_of(networks, device, settings)
+    exact, trainer = trainer_of(networks, device), trainer_of(networks, device, settings)
     for step, rows in enumerate(torch.arange(48, device=device).repeat(3).split(8), 1):
         exact.step(step, rows)
-    for name, held in stack.state().items():
+    for name, held in trainer.state().items():
         held.copy_(exact.state()[name])
     expected = exact.validation_logits().softmax(2)[:, :, 1].cpu().numpy()
     assert expected.std() > 0.005
-    assert np.allclose(stack.validation_logits().softmax(2)[:, :, 1].cpu(), expected, atol=5e-4)
-    text, evidence = Text.of(random_tokens(48, 1), WORDS), examples(networks, 1).evidence
+    assert np.allclose(trainer.validation_logits().softmax(2)[:, :, 1].cpu(), expected, atol=5e-4)
+    text, extra = (
+        IndexedText.of(random_tokens(48, 1), WORDS),
+        examples(networks, 1).extra_inputs,
+    )
     for network in networks:
-        stored = Network(**stack.export(network)).probabilities(text, evidence[network])
+        stored = Network(**trainer.export(network)).probabilities(text, extra[network])
         assert np.allclose(stored, expected[network], atol=5e-4)
 
 
 @STACKS
 def test_a_batch_without_words_trains(networks):
-    assert stack_of(networks).step(1, torch.tensor([0, 47])).isfinite().all()
+    assert trainer_of(networks).step(1, torch.tensor([0, 47])).isfinite().all()
 
 
 def test_dropout_masks_are_fair_and_unrelated():

@@ -9,16 +9,18 @@ from torch import Tensor
 from torch.nn import functional
 
 from tasks.base.arrays import Array, Flags, Floats
+from tasks.base.batch import Tokens
 from tasks.base.lexicon import Lexicon
 from tasks.members.cnn.adadelta import AdaDelta
 from tasks.members.cnn.dropout import dropout_mask
 from tasks.members.cnn.network import Network
 from tasks.members.cnn.settings import NetworkSettings
+from tasks.members.convolution.batches import TextBatch, TextLoader
 from tasks.members.convolution.embeddings import embeddings_from
-from tasks.members.convolution.encoder import BLANK, Encoder
-from tasks.members.convolution.epochs import Learner
+from tasks.members.convolution.epochs import Trainer
 from tasks.members.convolution.layer import convolve, uses_kernels
-from tasks.members.convolution.passages import Passage, Passages
+from tasks.members.convolution.quantised import quantise_convolution
+from tasks.members.convolution.words import PADDING
 
 # Kernels share one table among many citations; torch's path also holds every window's response.
 _KERNEL_CITATIONS = 2048
@@ -27,10 +29,10 @@ _KERNEL_CITATIONS = 2048
 class Examples(NamedTuple):
     """One split, for a stack of networks."""
 
-    passages: Passages
+    loader: TextLoader
     labels: Flags
     """Networks × citations."""
-    evidence: Floats
+    extra_inputs: Floats
     """Networks × citations × extra inputs of the softmax."""
 
 
@@ -65,11 +67,27 @@ def initial_layers(
     return [embeddings, filters, np.zeros((1, features), "f4"), output, np.zeros((1, 2), "f4")]
 
 
+def peak_bytes(
+    words: int, dimensions: int, text: Sequence[Tokens], extra: int, settings: NetworkSettings
+) -> int:
+    """The most memory that each network takes on a card, with ``extra`` inputs to the softmax."""
+    filter_rows = sum(settings.widths) * settings.filters
+    # Weights, AdaDelta's two averages, and copies of two of them while a network is removed:
+    # 5.9 KiB a word at 300 dimensions.
+    weights = 5 * 4 * (words + filter_rows) * dimensions
+    citations = sum(map(len, text))
+    batch_tokens = 2 * settings.batch_size * sum(len(split.ids) for split in text) // citations
+    table = 2 * 4 * min(words, batch_tokens // 3) * (filter_rows + dimensions)
+    longest = max(int(np.diff(split.offsets).max(initial=1)) for split in text)
+    windows = 2 * 4 * 2 * settings.batch_size * longest * settings.filters
+    return weights + table + windows + 2 * citations * (8 + 4 * extra)
+
+
 def logits_of(
-    layers: Layers, passage: Passage, kept: Tensor | float, extra: Tensor, settings: NetworkSettings
+    layers: Layers, batch: TextBatch, kept: Tensor | float, extra: Tensor, settings: NetworkSettings
 ) -> Tensor:
-    """Networks × citations × 2. The embeddings are those of the passage's words alone."""
-    peaks = convolve(*layers[:2], passage, settings.widths, settings.rounded_products)
+    """Networks × citations × 2. The embeddings are those of the batch's words alone."""
+    peaks = convolve(*layers[:2], batch, settings.widths, settings.rounded_products)
     features = functional.relu(peaks + layers.filter_biases) * kept
     inputs = torch.cat([features, extra], 2)
     return (inputs[:, :, None] * layers.output[:, None]).sum(3) + layers.output_biases
@@ -79,8 +97,8 @@ def _losses(logits: Tensor, labels: Tensor) -> Tensor:
     return -logits.log_softmax(2).gather(2, labels[:, :, None]).mean((1, 2))
 
 
-class Stack(Learner):
-    """A network's result depends on its own seed and labels, not on the others in the stack."""
+class CnnTrainer(Trainer):
+    """A network's result depends on its own seed and labels, not on the others in the trainer."""
 
     def __init__(
         self,
@@ -91,11 +109,11 @@ class Stack(Learner):
         seeds: Sequence[Sequence[int]],
         settings: NetworkSettings,
     ) -> None:
-        self.networks, self.train = len(seeds), train.passages
+        self.networks, self.train = len(seeds), train.loader
         self.epoch_size = min(len(self.train), settings.epoch_size or len(self.train))
-        self._validation = validation.passages
+        self._validation = validation.loader
         self._settings = settings
-        device, extra_inputs = self.train.device, train.evidence.shape[2]
+        device, extra_inputs = self.train.device, train.extra_inputs.shape[2]
         draws = [np.random.default_rng(seed) for seed in seeds]
         starts = [initial_layers(words, pretrained, extra_inputs, settings, draw) for draw in draws]
         self._optimisers = [
@@ -103,15 +121,15 @@ class Stack(Learner):
             for layer in zip(*starts, strict=True)
         ]
         # AdaDelta moves a weight slowly whatever its input's size, so give each a spread of 1.
-        spread = train.evidence.std(axis=1, keepdims=True, dtype=np.float64)
+        spread = train.extra_inputs.std(axis=1, keepdims=True, dtype=np.float64)
         scales = (1 / np.where(spread > 1e-6, spread, 1)).astype(np.float32)
         given = {
             "keys": np.array([draw.integers(2**32) for draw in draws]),
             "scales": scales,
             "labels": train.labels.astype(np.int64),
-            "evidence": train.evidence * scales,
+            "extra_inputs": train.extra_inputs * scales,
             "validation_labels": validation.labels.astype(np.int64),
-            "validation_evidence": validation.evidence * scales,
+            "validation_extra_inputs": validation.extra_inputs * scales,
         }
         self._given = {name: torch.from_numpy(array).to(device) for name, array in given.items()}
 
@@ -119,10 +137,10 @@ class Stack(Learner):
     def layers(self) -> Layers:
         return Layers(*(optimiser.weights for optimiser in self._optimisers))
 
-    def _layers_for(self, passage: Passage) -> Layers:
+    def _layers_for(self, batch: TextBatch) -> Layers:
         embeddings, *others = self.layers
         networks, words, dimensions = embeddings.shape
-        rows = torch.arange(networks, device=embeddings.device)[:, None] * words + passage.words
+        rows = torch.arange(networks, device=embeddings.device)[:, None] * words + batch.words
         vectors = functional.embedding(rows, embeddings.view(-1, dimensions))
         return Layers(vectors, *(layer.detach() for layer in others))
 
@@ -130,20 +148,20 @@ class Stack(Learner):
         shape = (citations, self.layers.filter_biases.shape[2])
         return dropout_mask(self._given["keys"], step, shape, self._settings.dropout)
 
-    def gradients(self, number: int, rows: Tensor) -> tuple[Passage, Tensor, Layers]:
+    def gradients(self, number: int, rows: Tensor) -> tuple[TextBatch, Tensor, Layers]:
         """The batch, each network's loss, and the gradients for the batch's words and the rest."""
-        passage = self.train.take(rows)
-        layers = Layers(*(layer.requires_grad_() for layer in self._layers_for(passage)))
-        kept, extra = self.kept(number, len(rows)), self._given["evidence"][:, rows]
-        logits = logits_of(layers, passage, kept, extra, self._settings)
+        batch = self.train.take(rows)
+        layers = Layers(*(layer.requires_grad_() for layer in self._layers_for(batch)))
+        kept, extra = self.kept(number, len(rows)), self._given["extra_inputs"][:, rows]
+        logits = logits_of(layers, batch, kept, extra, self._settings)
         losses = _losses(logits, self._given["labels"][:, rows])
         gradients = Layers(*torch.autograd.grad(losses.sum(), layers))
-        gradients.embeddings[:, BLANK] = 0
-        return passage, losses.detach(), gradients
+        gradients.embeddings[:, PADDING] = 0
+        return batch, losses.detach(), gradients
 
     def step(self, number: int, rows: Tensor) -> Tensor:
-        passage, losses, gradients = self.gradients(number, rows)
-        self._optimisers[0].update(number, gradients.embeddings, passage.words)
+        batch, losses, gradients = self.gradients(number, rows)
+        self._optimisers[0].update(number, gradients.embeddings, batch.words)
         for optimiser, gradient in zip(self._optimisers[1:], gradients[1:], strict=True):
             optimiser.update(number, gradient)
         return losses
@@ -151,13 +169,13 @@ class Stack(Learner):
     def validation_logits(self) -> Tensor:
         settings, parts = self._settings, []
         size = _KERNEL_CITATIONS if uses_kernels(self.layers.filters) else 2 * settings.batch_size
-        for rows in self._validation.in_order(size):
-            passage, extra = (
+        for rows in self._validation.row_batches(size):
+            batch, extra = (
                 self._validation.take(rows),
-                self._given["validation_evidence"][:, rows],
+                self._given["validation_extra_inputs"][:, rows],
             )
-            layers = self._layers_for(passage)
-            parts.append(logits_of(layers, passage, 1 - settings.dropout, extra, settings))
+            layers = self._layers_for(batch)
+            parts.append(logits_of(layers, batch, 1 - settings.dropout, extra, settings))
         return torch.cat(parts, 1)
 
     def validate(self) -> list[tuple[float, float]]:
@@ -170,11 +188,11 @@ class Stack(Learner):
         embeddings, filters, biases, output, output_biases = (
             layer[network].cpu().numpy() for layer in self.layers
         )
-        encoder = Encoder.rounding(embeddings, filters, biases[0], self._settings.widths)
+        convolution = quantise_convolution(embeddings, filters, biases[0], self._settings.widths)
         kept = np.full(biases.size, 1 - self._settings.dropout, np.float32)
         scales = np.append(kept, self._given["scales"][network].cpu().numpy())
         weights, bias = (output[1] - output[0]) * scales, np.diff(output_biases[0])
-        return Network(**encoder.arrays(), weights=weights, bias=bias).arrays()
+        return Network(**convolution.arrays(), weights=weights, bias=bias).arrays()
 
     def state(self) -> dict[str, Tensor]:
         return {

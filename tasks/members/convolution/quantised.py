@@ -1,0 +1,61 @@
+"""Trained embeddings and filters, stored in 8 bits and run without torch."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from tasks.base.arrays import Array, Floats, Offsets, load_array
+from tasks.kernels.quantisation import rounded
+from tasks.members.convolution.pooling import pool_widths, row_features
+from tasks.members.convolution.words import IndexedText
+
+
+@dataclass(frozen=True)
+class QuantisedConvolution:
+    """Each field is stored as a file of its name. There is one feature for each filter.
+
+    Sums of 8-bit products are exact in float32, so a citation scores the same in any batch.
+    """
+
+    embeddings: Array  # words × dimensions, int8
+    word_scales: Floats
+    filters: Array  # filter rows × dimensions, int8, in the order that `pooling` describes
+    feature_scales: Floats
+    feature_biases: Floats
+    widths: Offsets
+
+    def arrays(self) -> dict[str, Array]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls(*(load_array(folder, field.name) for field in fields(cls)))
+
+    @cached_property
+    def _float_filters(self) -> Floats:
+        return self.filters.astype(np.float32)
+
+    def max_pool(self, text: IndexedText) -> tuple[Floats, Floats]:
+        """Citations × features, twice: the maxima after ReLU, and where their windows end."""
+        vectors = self.embeddings[text.words].astype(np.float32)
+        maxima, ends = pool_widths(
+            lambda span: vectors @ self._float_filters[span].T,
+            self.word_scales[text.words],
+            text.ids,
+            text.offsets,
+            self.widths,
+            len(self.filters),
+        )
+        return np.maximum(maxima * self.feature_scales + self.feature_biases, 0), ends
+
+
+def quantise_convolution(
+    embeddings: Floats, filters: Floats, biases: Floats, widths: tuple[int, ...]
+) -> QuantisedConvolution:
+    """An 8-bit copy of float32 weights, with a scale for each word and each feature."""
+    sizes = np.array(widths, np.int64)
+    by_feature = rounded(filters, row_features(sizes, len(filters) // sum(widths)))
+    return QuantisedConvolution(*rounded(embeddings), *by_feature, biases.copy(), sizes)
