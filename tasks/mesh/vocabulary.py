@@ -1,4 +1,4 @@
-"""MeSH descriptors: their ids, names, entry terms and places in the tree."""
+"""The headings of MeSH or of a user's own list: ids, names, entry terms and tree numbers."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 
 from tasks.base.arrays import SparseRows
 from tasks.base.headings import Headings
+from tasks.mesh.ids import bare_id
 
 _SCHEMA = pa.schema(
     [
@@ -19,6 +20,12 @@ _SCHEMA = pa.schema(
         ("trees", pa.list_(pa.string())),
     ]
 )
+_ENCODINGS = {
+    "ui": "DELTA_BYTE_ARRAY",
+    **dict.fromkeys(
+        ("name", "terms.list.element", "trees.list.element"), "DELTA_LENGTH_BYTE_ARRAY"
+    ),
+}
 
 
 class Descriptor(NamedTuple):
@@ -73,6 +80,11 @@ class Vocabulary:
         lists = [[ids[parent] for parent in parents] for parents in above]
         return self.headings.matrix(pa.array(lists, pa.list_(pa.string())))
 
+    def find_id(self, text: str) -> str | None:
+        """The id that this text spells, if the vocabulary has it."""
+        ui = bare_id(text)
+        return ui if ui in self.headings.numbers else None
+
     def extended(self, names: Mapping[str, str]) -> "Vocabulary":
         """With a descriptor added for each of these ids that it lacks."""
         known = self.headings.numbers
@@ -81,7 +93,15 @@ class Vocabulary:
 
     def save(self, path: Path) -> None:
         table = self.table.combine_chunks().replace_schema_metadata({"year": str(self.year or "")})
-        pq.write_table(table, path, compression="zstd")
+        pq.write_table(
+            table,
+            path,
+            compression="zstd",
+            compression_level=9,
+            use_dictionary=False,
+            column_encoding=_ENCODINGS,
+            data_page_size=1 << 24,
+        )
 
     @classmethod
     def load(cls, path: Path) -> Self:

@@ -49,6 +49,54 @@ def test_other_lists_of_names(tmp_path):
     assert read_vocabulary(tmp_path / "saved").table == invented.vocabulary().table
 
 
+DOGS = {"ui": "D004285", "name": "Dogs", "terms": ["Dog", "Canis"], "trees": ["B01.050", "B02"]}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "DescriptorUI,DescriptorName,Tree numbers,Entry terms\nD004285,Dogs,B01.050|B02,Dog|Canis",
+        "Synonyms;Notes;MeSH Heading;tree_numbers;Unique ID\nDog|Canis;x;Dogs;B01.050, B02;D004285",
+        "My list, 2024\n\n,id,name,tree,terms\n,D004285,Dogs,B01.050,Dog\n,D004285,Canis,B02,",
+        "Nummer\tBezeichnung\nD004285\tDogs\tDog|Canis\tB01.050|B02",
+        "Dogs\tMESH:D004285\tDog|Canis\tB01.050|B02",
+    ],
+    ids=range(5),
+)
+def test_columns_are_read_by_their_header(tmp_path, text):
+    assert read(tmp_path, text).table.to_pylist() == [DOGS]
+
+
+@pytest.mark.parametrize(
+    ("text", "ids"),
+    [
+        (
+            "<http://x.org/1>\tCats\t59.1\n<http://x.org/2>\tDogs\n<http://x.org/3>\t\n",
+            "http://x.org/",
+        ),
+        (
+            "uri,notation,label_fi,label_en\nurn:x:1,59.1,kissat,Cats\nurn:x:2,,koirat,Dogs",
+            "urn:x:",
+        ),
+        ("uri,label_de\nurn:x:1,Cats\nurn:x:2,Dogs\nurn:x:3,", "urn:x:"),
+        ("<http://id.nlm.nih.gov/mesh/D000001>\tCats\n<https://x.org/D000002>\tDogs", "D00000"),
+        ("001,Cats\n002,Dogs", "00"),
+        ("Animals\nSchluessel;Wort\nA.1;Cats\nA.2;Dogs", "A."),
+        ("Label,Code\nCats,QL 1\nLabel,Code\nDogs,QL 2", "QL "),
+    ],
+    ids=range(7),
+)
+def test_ids_may_be_anything(tmp_path, text, ids):
+    assert read(tmp_path, text).table.to_pylist() == [
+        {"ui": f"{ids}{number}", "name": name, "terms": [], "trees": []}
+        for number, name in ((1, "Cats"), (2, "Dogs"))
+    ]
+
+
+def test_ids_without_digits_need_no_header(tmp_path):
+    assert read(tmp_path, "ID\tIdaho\nOH\tOhio").headings.entries == ["ID", "OH"]
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
@@ -57,8 +105,11 @@ def test_other_lists_of_names(tmp_path):
         (XML[:-30], "cut off"),
         ("D000001\tOne\nD000002\n", "line 2"),
         ("", "no MeSH descriptors"),
+        ("1\tOne\n2|3\tTwo\n", "line 2"),
+        ("id,title,abstract\n1,T,A\n", "holds citations"),
+        ('1,"One\n2,Two\n', "cut off"),
     ],
-    ids=range(5),
+    ids=range(8),
 )
 def test_the_wrong_file_is_named(tmp_path, content, cause):
     with pytest.raises(InputError, match=f"vocabulary.*{cause}"):
