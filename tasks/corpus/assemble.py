@@ -1,6 +1,7 @@
 """Writes a corpus folder: four splits, their vocabulary, and a summary of what was dropped."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -11,19 +12,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from tasks.base.arrays import offsets_of
 from tasks.base.citation import CITATION_SCHEMA
 from tasks.base.errors import InputError
 from tasks.corpus.duplicates import DELETION, Numbers, id_key
 from tasks.corpus.gather import gather
 from tasks.corpus.names import HeadingResolver
-from tasks.corpus.parsed import MAX_EXAMPLES, PROBLEMS, RECORDS, Keys, load_keys
+from tasks.corpus.near_copies import load_signatures
+from tasks.corpus.parsed import MAX_EXAMPLES, PROBLEMS, RECORDS, ROW_GROUP, Keys, load_keys
 from tasks.corpus.settings import INDEXING_METHODS, CorpusSettings
 from tasks.corpus.splits import choose_splits
 from tasks.io.files import read_json, write_json
 from tasks.io.streams import open_contents
 from tasks.mesh.ids import ID_PATTERN
 from tasks.mesh.vocabulary import Vocabulary
-from tasks.runtime.terminal import say
+from tasks.runtime.terminal import counted, say
 
 VOCABULARY, SUMMARY = "vocabulary.parquet", "summary.json"
 
@@ -43,31 +46,43 @@ def write_corpus(
     vocabulary: Vocabulary,
     settings: CorpusSettings,
     listed: Mapping[str, Numbers],
-    by_last_digit: bool,
     folder: Path,
+    *,
+    by_last_digit: bool,
+    add_headings: bool,
 ) -> None:
-    """``parsed`` are the input files' checkpoints, in the order in which they apply."""
+    """``parsed`` are the input files' checkpoints, in the order in which they apply.
+
+    An id that the vocabulary lacks is added to it if ``add_headings``, and else taken off the
+    training and validation citations. The test split keeps it either way, to be scored as missed.
+    """
     resolver = HeadingResolver(lambda: vocabulary)
     keys, lengths = load_keys(parsed, resolver)
     if not keys["has_headings"].any():
         resolver.check("the corpus")
     unknown, warning = resolver.unknown.copy(), resolver.warning()
-    splits = choose_splits(keys, settings, listed, by_last_digit=by_last_digit)
     files = [(source / RECORDS, length) for source, length in zip(parsed, lengths, strict=True)]
-    added: dict[str, str] = {}
     known = pa.array(vocabulary.headings.entries, pa.string())
+    if not add_headings:
+        _require_known_heading(keys, files, known, resolver)
+    signatures_of = partial(load_signatures, parsed)
+    splits = choose_splits(keys, signatures_of, settings, listed, by_last_digit=by_last_digit)
+    added: dict[str, str] = {}
+    left_out: Counter[str] = Counter()
 
-    def finish(teaches: bool, records: pa.Table, rows: Numbers) -> pa.Table:
-        if teaches:
-            _note_new_headings(records, known, added)
+    def finish(learned: bool, records: pa.Table, rows: Numbers) -> pa.Table:
         citations = _as_citations(records, rows, keys, resolver)
-        if teaches and keys["has_names"][rows].any():
-            _note_new_headings(citations, known, added)
+        if learned and add_headings:
+            _note_new_headings(records, known, added)
+            if keys["has_names"][rows].any():
+                _note_new_headings(citations, known, added)
+        elif learned:
+            return _with_known_headings(citations, known, left_out)
         return citations
 
     for split, rows in splits.rows.items():
-        teaches = split in ("train", "validation")
-        gather(files, rows, folder / f"{split}.parquet", partial(finish, teaches))
+        learned = split in ("train", "validation")
+        gather(files, rows, folder / f"{split}.parquet", partial(finish, learned))
     extended = vocabulary.extended(added)
     extended.save(folder / VOCABULARY)
     problems = [read_json(source / PROBLEMS) for source in parsed]
@@ -85,9 +100,52 @@ def write_corpus(
             "examples": dict(unknown.most_common(MAX_EXAMPLES)),
         },
         "added_headings": len(extended) - len(vocabulary),
+        "withdrawn_headings": {
+            "count": len(left_out),
+            "examples": dict(left_out.most_common(MAX_EXAMPLES)),
+        },
     }
     write_json(folder / SUMMARY, summary)
     _tell(summary, warning)
+
+
+def _require_known_heading(
+    keys: Keys, files: list[tuple[Path, int]], known: pa.Array, resolver: HeadingResolver
+) -> None:
+    """Clears ``has_headings`` for each record that has none of the ``known`` headings."""
+    start, had_any = 0, keys["has_headings"].any()
+    for path, _ in files:
+        with pq.ParquetFile(path) as file:
+            for batch in file.iter_batches(ROW_GROUP, columns=["mesh"], use_threads=False):
+                given = pc.list_flatten(batch["mesh"])
+                usable = pc.is_in(given, known)
+                others = pc.unique(given.filter(pc.invert(usable))).to_pylist()
+                ids = pa.array(
+                    ["".join(resolver.resolve([one])[:1]) for one in others], pa.string()
+                )
+                named = pa.array(others, pa.string()).filter(pc.is_in(ids, known))
+                rows = pc.list_parent_indices(batch["mesh"]).filter(
+                    pc.or_(usable, pc.is_in(given, named))
+                )
+                counts = np.bincount(rows, minlength=len(batch))
+                keys["has_headings"][start : start + len(batch)] = counts > 0
+                start += len(batch)
+    if had_any and not keys["has_headings"].any():
+        raise InputError(
+            f"No heading in the corpus is in the vocabulary, whose ids are like {known[0]}; give "
+            "the --vocabulary that these citations were indexed with."
+        )
+
+
+def _with_known_headings(citations: pa.Table, known: pa.Array, left_out: Counter[str]) -> pa.Table:
+    """The citations without their other headings, which are counted in ``left_out``."""
+    mesh = citations["mesh"].combine_chunks()
+    ids = mesh.flatten()
+    kept = pc.is_in(ids, known)
+    left_out.update(ids.filter(pc.invert(kept)).to_pylist())
+    counts = np.bincount(pc.list_parent_indices(mesh).filter(kept), minlength=len(mesh))
+    lists = pa.ListArray.from_arrays(offsets_of(counts).astype(np.int32), ids.filter(kept))
+    return citations.set_column(CITATION_SCHEMA.get_field_index("mesh"), "mesh", lists)
 
 
 def _as_citations(
@@ -102,7 +160,7 @@ def _as_citations(
 
 
 def _note_new_headings(table: pa.Table, known: pa.Array, added: dict[str, str]) -> None:
-    """Each id that the vocabulary lacks, with the name that a record gives it, else itself."""
+    """Puts in ``added`` each MeSH id that is not ``known``, with its name if a record has one."""
     ids = pc.list_flatten(table["mesh"])
     is_id = pc.match_substring_regex(ids, f"^{ID_PATTERN}$")
     new = pc.and_not(is_id, pc.is_in(ids, known))
@@ -140,5 +198,11 @@ def _tell(summary: Mapping[str, Any], warning: str | None) -> None:
         say(f"corpus: left out of the splits: {', '.join(rules)}")
     if count := summary["unreadable"]["count"]:
         say(f"corpus: {count:,} unreadable, the first at {summary['unreadable']['examples'][0]}")
+    if count := summary["withdrawn_headings"]["count"]:
+        examples = ", ".join(list(summary["withdrawn_headings"]["examples"])[:3])
+        say(
+            f"corpus: left out {counted(count, 'heading')} that the vocabulary lacks ({examples}); "
+            "they are not learned or predicted, and count as missed in the test split"
+        )
     if warning:
         say(f"corpus: {warning}")

@@ -15,7 +15,7 @@ from tasks.corpus.parsed import ROW_GROUP
 from tasks.runtime.progress import report
 
 Finish = Callable[[pa.Table, Numbers], pa.Table]
-"""Makes citations of some rows, given their positions."""
+"""Turns some rows, given with their positions, into a table of citations."""
 
 _BUCKET_ROWS = 50_000
 _MAX_BUCKETS = 128
@@ -27,7 +27,7 @@ def gather(
 ) -> None:
     """``rows`` are positions in the ``files``, each given with its length, laid end to end.
 
-    One pass deals the rows into buckets of neighbours on disk, and a second sorts each bucket.
+    One pass writes the rows to buckets on disk, each a stretch of the result. A second sorts them.
     """
     bucket_rows = max(_BUCKET_ROWS, -(-len(rows) // _MAX_BUCKETS))
     options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)

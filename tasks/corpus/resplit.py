@@ -18,7 +18,7 @@ from tasks.io.files import link_file, read_json, write_json
 def in_time_order(
     corpus: Path, pooled: Sequence[SplitName]
 ) -> tuple[list[tuple[Path, int]], Array]:
-    """The splits' files with their sizes, and their rows, numbered through, from the oldest."""
+    """The splits' files with their lengths, and all their rows' positions, oldest first."""
     files, years, ids = [], [], []
     for split in pooled:
         file = pq.ParquetFile(corpus / f"{split}.parquet")
@@ -29,7 +29,7 @@ def in_time_order(
     return files, time_order(np.concatenate(years), np.concatenate(ids))
 
 
-def write_recut(
+def write_resplit(
     corpus: Path, pooled: Sequence[SplitName], newest: int, share: float, folder: Path
 ) -> None:
     """Train on the newest ``share`` of the ``pooled`` splits, and at most ``newest`` unless 0."""

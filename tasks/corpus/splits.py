@@ -1,10 +1,11 @@
 """Chooses each split's citations from their keys, and counts what each rule leaves out."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
+from tasks.base.arrays import Array
 from tasks.base.citation import SplitName
 from tasks.base.errors import InputError
 from tasks.corpus.duplicates import (
@@ -16,6 +17,7 @@ from tasks.corpus.duplicates import (
     repeated_texts,
     standing_records,
 )
+from tasks.corpus.near_copies import later_copies
 from tasks.corpus.parsed import Keys, journal_key
 from tasks.corpus.settings import INDEXING_METHODS, CorpusSettings, IndexingMethod
 
@@ -39,33 +41,56 @@ def _pmids_first(ids: Numbers) -> Numbers:
 
 def choose_splits(
     keys: Keys,
+    signatures_of: Callable[[Numbers], Array],
     settings: CorpusSettings,
     listed: Mapping[str, Numbers],
     *,
     by_last_digit: bool = False,
 ) -> Splits:
-    """``listed`` has the id keys of the splits that are given as lists."""
-    rows, dropped = _distinct(keys)
+    """``signatures_of`` gives the MinHash signatures of ascending positions in the keys.
+
+    ``listed`` has the id keys of the splits that are given as lists.
+    """
+    rows, dropped = _distinct(keys, signatures_of)
     rows = rows[time_order(keys["year"][rows], keys["id"][rows])]
-    chooser = _Chooser(keys, rows, settings, listed, by_last_digit)
-    masks = chooser.choose()
-    return Splits({split: rows[mask] for split, mask in masks.items()}, dropped | chooser.dropped)
+    splitter = _Splitter(keys, rows, settings, listed, by_last_digit)
+    masks = splitter.choose()
+    return Splits({split: rows[mask] for split, mask in masks.items()}, dropped | splitter.dropped)
 
 
-def _distinct(keys: Keys) -> tuple[Numbers, dict[str, int]]:
+def _distinct(
+    keys: Keys, signatures_of: Callable[[Numbers], Array]
+) -> tuple[Numbers, dict[str, int]]:
+    """The positions of the records that stand and copy no other, and how many each rule drops."""
     standing, deleted = standing_records(keys["id"], keys["version"])
     records = int(np.count_nonzero(keys["version"] != DELETION))
     superseded = records - deleted - int(np.count_nonzero(standing))
     # Titles alone, such as "Editorial", repeat between different articles.
     rows = np.flatnonzero(standing & keys["has_abstract"])
-    ranks = _pmids_first(keys["id"][rows]).view(np.uint64)
-    ranks[ranks == FIRST_HASHED_ID] += rows[ranks == FIRST_HASHED_ID].view(np.uint64)
-    # A copy that has no headings never displaces one that has.
-    ranks[~keys["has_headings"][rows]] += np.uint64(1 << 63)
-    repeated = rows[repeated_texts(keys["text"][rows], ranks)]
+    repeated = rows[repeated_texts(keys["text"][rows], _ranks(keys, rows))]
     standing[repeated] = False
-    dropped = {"deleted": deleted, "superseded": superseded, "repeated_text": len(repeated)}
-    return np.flatnonzero(standing), dropped
+    rows = rows[standing[rows]]
+    best_first = np.argsort(_ranks(keys, rows)).astype(np.uint32)
+    copies = rows[later_copies(signatures_of(rows), best_first)]
+    standing[copies] = False
+    return np.flatnonzero(standing), {
+        "deleted": deleted,
+        "superseded": superseded,
+        "repeated_text": len(repeated),
+        "near_copy": len(copies),
+    }
+
+
+def _ranks(keys: Keys, rows: Numbers) -> Array:
+    """Lowest for the copy to keep: one with headings, then with a year, then the lowest PMID.
+
+    Copies without a PMID follow in reading order.
+    """
+    ranks = _pmids_first(keys["id"][rows])
+    ranks = np.where(ranks == FIRST_HASHED_ID, (1 << 61) + rows, ranks).view(np.uint64)
+    ranks[keys["year"][rows] == 0] += np.uint64(1 << 62)
+    ranks[~keys["has_headings"][rows]] += np.uint64(1 << 63)
+    return ranks
 
 
 def _newest(mask: Mask, count: int) -> Mask:
@@ -75,8 +100,8 @@ def _newest(mask: Mask, count: int) -> Mask:
     return kept
 
 
-class _Chooser:
-    """Its masks run over the distinct citations, oldest first."""
+class _Splitter:
+    """Applies the filters and split rules. Masks cover the distinct citations, oldest first."""
 
     def __init__(
         self,
@@ -88,7 +113,7 @@ class _Chooser:
     ) -> None:
         self._keys, self._rows, self._settings = keys, rows, settings
         self._listed, self._by_last_digit = listed, by_last_digit
-        self._free = np.ones(len(rows), bool)
+        self._available = np.ones(len(rows), bool)
         """Citations that are in no split yet, and that no rule has dropped."""
         self.dropped: dict[str, int] = {}
 
@@ -96,7 +121,7 @@ class _Chooser:
         settings = self._settings
         self._filter()
         scorable = self._indexed(settings.test_indexing)
-        share = int(np.count_nonzero(self._free & scorable) * settings.held_out_share + 1e-6)
+        share = int(np.count_nonzero(self._available & scorable) * settings.held_out_share + 1e-6)
         test, before_test = self._hold_out("test", scorable, min(share, settings.max_test))
         if settings.test_journals_only:
             journals = self._column("journal")
@@ -108,23 +133,25 @@ class _Chooser:
         if "train" in self._listed:
             self._keep("outside_splits", self._is_listed("train"))
         self._keep("indexing_method", self._indexed(settings.train_indexing))
-        self._keep("training_cap", _newest(self._free, settings.max_train or len(self._free)))
-        train = self._free
+        self._keep(
+            "training_cap", _newest(self._available, settings.max_train or len(self._available))
+        )
+        train = self._available
         if not train.any():
             raise self._too_few("training")
-        spare = self._column("has_title") | self._column("has_abstract")
-        spare &= before_test & ~train & ~validation
+        unused = self._column("has_title") | self._column("has_abstract")
+        unused &= before_test & ~train & ~validation
         if not self._by_last_digit and "test" not in self._listed:
             # An undated citation may well be from the test period.
             years = self._column("year")
-            spare &= (years > 0) | (not years[test].any())
-        unlabelled = _newest(spare, settings.max_unlabelled)
+            unused &= (years > 0) | (not years[test].any())
+        unlabelled = _newest(unused, settings.max_unlabelled)
         return {"train": train, "validation": validation, "test": test, "unlabelled": unlabelled}
 
     def _filter(self) -> None:
         settings = self._settings
         self._keep("no_headings", self._column("has_headings"))
-        if not self._free.any():
+        if not self._available.any():
             raise InputError(
                 f"None of the {len(self._rows):,} citations in the corpus has MeSH headings; give "
                 "indexed citations, such as NLM's baseline files."
@@ -137,14 +164,16 @@ class _Chooser:
             has_text |= self._column("has_title")
         self._keep("no_abstract", has_text)
         wanted = [journal_key(journal) for journal in settings.journals]
-        self._keep("journal", np.isin(self._column("journal"), wanted) if wanted else self._free)
+        self._keep(
+            "journal", np.isin(self._column("journal"), wanted) if wanted else self._available
+        )
         self._keep(
             "indexing_method", self._indexed(settings.train_indexing + settings.test_indexing)
         )
 
     def _hold_out(self, split: str, allowed: Mask, default_size: int) -> tuple[Mask, Mask]:
-        """The split, and the citations that earlier splits may take without seeing into it."""
-        candidates = self._free & allowed
+        """Two masks: the split's citations, and those that earlier splits may still take."""
+        candidates = self._available & allowed
         if split in self._listed:
             reserved = self._is_listed(split)
             chosen, earlier = candidates & reserved, ~reserved
@@ -157,7 +186,7 @@ class _Chooser:
             chosen, earlier = self._by_time(split, candidates, default_size)
         if not chosen.any():
             raise self._too_few(f"the {split} split")
-        self._free &= ~chosen
+        self._available &= ~chosen
         return chosen, earlier
 
     def _by_time(self, split: str, candidates: Mask, default_size: int) -> tuple[Mask, Mask]:
@@ -182,8 +211,10 @@ class _Chooser:
         ]
 
     def _keep(self, rule: str, kept: Mask) -> None:
-        self.dropped[rule] = self.dropped.get(rule, 0) + int(np.count_nonzero(self._free & ~kept))
-        self._free = self._free & kept
+        self.dropped[rule] = self.dropped.get(rule, 0) + int(
+            np.count_nonzero(self._available & ~kept)
+        )
+        self._available = self._available & kept
 
     def _too_few(self, purpose: str) -> InputError:
         causes = [

@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from tasks.base.citation import SplitName
 from tasks.base.task import Stage, setting, upstream
 from tasks.corpus import sample
 from tasks.corpus.assemble import VOCABULARY, read_id_list, write_corpus
 from tasks.corpus.listing import InputFile, LocalFile, input_file, input_files
+from tasks.corpus.near_copies import SIGNATURES, read_signatures
 from tasks.corpus.parsed import KEYS, PROBLEMS, RECORDS, write_parsed
-from tasks.corpus.resplit import write_held_out, write_recut
+from tasks.corpus.resplit import write_held_out, write_resplit
 from tasks.corpus.settings import CorpusSettings, NlmSettings
 from tasks.io.files import link_file
 from tasks.mesh.reading import read_vocabulary, year_named
@@ -29,7 +32,7 @@ class ReadVocabulary(Stage):
     year: int | None = setting()
 
     label = "vocabulary"
-    version = 2
+    version = 3
 
     def build(self, folder: Path) -> None:
         with self.file.fetched() as path:
@@ -41,7 +44,7 @@ class ReadFile(Stage):
     file: InputFile = setting(fingerprinted=False)
     digest: str = setting()
 
-    version = 3
+    version = 4
 
     @property
     def label(self) -> str:
@@ -51,6 +54,7 @@ class ReadFile(Stage):
     def build(self, folder: Path) -> None:
         with self.file.fetched() as path:
             write_parsed(path, folder)
+        np.save(folder / SIGNATURES, read_signatures(folder / RECORDS))
 
     def parsed(self) -> list[Path]:
         return [self.folder]
@@ -80,7 +84,7 @@ class ReadGroup(Stage):
                     single.checkpoint.discard()
             single.run()
             (folder / str(number)).mkdir()
-            for name in (RECORDS, KEYS, PROBLEMS):
+            for name in (RECORDS, KEYS, SIGNATURES, PROBLEMS):
                 link_file(single.folder / name, folder / str(number) / name)
 
     def parsed(self) -> list[Path]:
@@ -95,8 +99,11 @@ class SplitCorpus(Stage):
     id_lists: tuple[LocalFile, ...] = setting(fingerprinted=False)
     listed: tuple[tuple[str, str], ...] = setting()
     """For each of ``id_lists``, its split and its digest."""
+    add_headings: bool = setting()
+    """Whether the corpus's headings are added to a vocabulary that lacks them, or left out."""
 
     label = "corpus"
+    version = 2
 
     def build(self, folder: Path) -> None:
         listed = {}
@@ -105,10 +112,18 @@ class SplitCorpus(Stage):
                 listed[split] = read_id_list(path)
         parsed = [place for reader in self.readers for place in reader.parsed()]
         vocabulary = Vocabulary.load(self.vocabulary.folder / VOCABULARY)
-        write_corpus(parsed, vocabulary, self.settings, listed, self.by_last_digit, folder)
+        write_corpus(
+            parsed,
+            vocabulary,
+            self.settings,
+            listed,
+            folder,
+            by_last_digit=self.by_last_digit,
+            add_headings=self.add_headings,
+        )
 
 
-class RecutCorpus(Stage):
+class ResplitCorpus(Stage):
     corpus: Stage = upstream()
     pooled: tuple[SplitName, ...] = setting()
     newest: int = setting()
@@ -123,7 +138,7 @@ class RecutCorpus(Stage):
         return "-refit" if "test" in self.pooled else "-newest"
 
     def build(self, folder: Path) -> None:
-        write_recut(self.corpus.folder, self.pooled, self.newest, self.share, folder)
+        write_resplit(self.corpus.folder, self.pooled, self.newest, self.share, folder)
 
 
 class HoldOut(Stage):
@@ -156,16 +171,17 @@ def plan_corpus(
         files = nlm_citations(settings.nlm, workdir)
         mesh = mesh if vocabulary else nlm_vocabulary(settings.nlm, files[0], workdir)
     # Where files lie and how they arrive is no part of the result.
-    placeless = {f"{split}_ids": Path("listed") for split in id_lists} | {"nlm": NlmSettings()}
+    without_paths = {f"{split}_ids": Path("listed") for split in id_lists} | {"nlm": NlmSettings()}
     return SplitCorpus(
         vocabulary=ReadVocabulary(
             workdir=workdir, file=mesh, digest=mesh.digest, year=year_named(mesh.name)
         ),
         readers=_plan_readers(files, workdir),
-        settings=settings.model_copy(update=placeless),
+        settings=settings.model_copy(update=without_paths),
         by_last_digit=files[0] is sample.BASELINE and not settings.rules_given(),
         id_lists=tuple(id_lists.values()),
         listed=tuple((split, file.digest) for split, file in id_lists.items()),
+        add_headings=vocabulary is None,
     )
 
 
@@ -173,13 +189,13 @@ def plan_resplit(corpus: Stage, *, newest: int = 0, share: float = 1.0) -> Stage
     """The corpus with only the newest share of its training split, and at most ``newest``."""
     if not newest and share >= 1:
         return corpus
-    return RecutCorpus(corpus=corpus, pooled=("train",), newest=newest, share=share)
+    return ResplitCorpus(corpus=corpus, pooled=("train",), newest=newest, share=share)
 
 
 def plan_refit(corpus: Stage, newest: int = 0) -> Stage:
     """Trains on the newest citations of all three splits, so its test split proves nothing."""
     pooled: tuple[SplitName, ...] = ("train", "validation", "test")
-    return RecutCorpus(corpus=corpus, pooled=pooled, newest=newest, share=1.0)
+    return ResplitCorpus(corpus=corpus, pooled=pooled, newest=newest, share=1.0)
 
 
 def _plan_file(file: InputFile, workdir: Path) -> ReadFile:

@@ -182,16 +182,49 @@ def test_the_sample_has_a_fixed_split_and_planning_fetches_nothing(corpus, made,
     assert ids["unlabelled"] == ["1011"]
 
 
-def test_only_training_and_validation_extend_the_vocabulary(corpus):
+@pytest.fixture
+def with_other_headings(corpus):
     made = invented.citations(50)
     for row, ui in {0: "D000001", 42: "D000002", 49: "D000003"}.items():
         made[row].mesh = [*made[row].mesh, ui]
     names = {"D000001": "Trained", "D000002": "Validated", "D000003": "Tested"}
     corpus.add("1.xml", writers.article_set(*(writers.article(one, 1, names) for one in made)))
-    stage = build(corpus.plan())
+    return made
+
+
+@pytest.mark.usefixtures("with_other_headings")
+def test_only_training_and_validation_extend_the_default_vocabulary(corpus, monkeypatch):
+    monkeypatch.setattr(sample, "MESH", input_files(str(corpus.vocabulary), corpus.root)[0])
+    stage = build(plan_corpus(str(corpus.folder), None, CorpusSettings(), corpus.root))
     vocabulary = Vocabulary.load(stage.folder / "vocabulary.parquet")
     assert vocabulary.names == ["Trained", "Validated", *invented.vocabulary().names]
     assert "D000003" in rows_in(stage, "test")[-1]["mesh"]
+
+
+def test_headings_that_a_given_vocabulary_lacks_are_not_learned(corpus, with_other_headings, capfd):
+    only_withdrawn = replace(invented.citations(1, seed=1, first_id=1)[0], mesh=["MESH:D000001"])
+    corpus.add("2.jsonl", writers.json_lines([only_withdrawn]))
+    stage = build(corpus.plan())
+    assert Vocabulary.load(stage.folder / "vocabulary.parquet").table == invented.vocabulary().table
+    wanted = [one.mesh for one in with_other_headings]
+    wanted[0], wanted[42] = wanted[0][:-1], wanted[42][:-1]
+    assert [row["mesh"] for split in SPLITS[:3] for row in rows_in(stage, split)] == wanted
+    assert summary_of(stage)["dropped"]["no_headings"] == 1
+    assert summary_of(stage)["withdrawn_headings"]["examples"] == {"D000001": 1, "D000002": 1}
+    assert "left out 2 headings that the vocabulary lacks" in capfd.readouterr().err
+
+
+def test_of_near_copies_the_one_with_headings_a_year_and_a_pmid_stays(corpus, made):
+    def copy(row, **changes):
+        return replace(made[row], abstract=f"{made[row].abstract} Extra.", **changes)
+
+    undated = [copy(row, id=str(row), year=None) for row in range(90, 100)]
+    others = [copy(1, id="own-1"), copy(2, id=None), copy(3, id="3", mesh=[]), copy(4, id="5000")]
+    corpus.add("0.jsonl", writers.json_lines([*undated, *others, copy(5, id="5")]))
+    stage = build(corpus.plan())
+    assert summary_of(stage)["dropped"]["near_copy"] == 15
+    kept = {id for ids in ids_in(stage).values() for id in ids}
+    assert kept == {"5", *span(1000, 1100)} - {"1005"}
 
 
 def test_headings_by_name_and_citations_without_ids(corpus):
@@ -211,10 +244,11 @@ def test_headings_by_name_and_citations_without_ids(corpus):
         (writers.json_lines(invented.citations(9)), "Too few citations"),
         (writers.ris(invented.citations(20)), "None of the 20 citations.*headings"),
         ('{"title": "T", "abstract": "A", "mesh": ["Odd"]}', "No heading.*'Odd'"),
+        ('{"title": "T", "abstract": "A", "mesh": ["D000001"]}', "No heading.*like D900000"),
         ('{"x": 1}', "given, line 1"),
         ("", "given is empty"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_an_unusable_corpus_says_why(corpus, text, cause):
     corpus.add("given", text)
