@@ -10,6 +10,7 @@ from pipeline.cli.destination import destination
 from pipeline.cli.inputs import Inputs, chosen_vocabulary
 from pipeline.cli.messages import Meter
 from tasks.base.errors import SettingsError
+from tasks.corpus.cleaning import cleaned
 
 _KEYS = ("id", "title", "abstract", "journal", "year", "mesh")
 _OTHER_FORMATS = (".csv", ".tsv", ".xlsx", ".ris", ".nbib", ".xml", ".parquet")
@@ -27,7 +28,7 @@ def run(options: Namespace) -> int:
     keys = (*_KEYS, "indexing") if options.indexing else _KEYS
     values_of = attrgetter(*keys)
     with destination(options.output, filter(None, [*inputs.sources, options.vocabulary])) as stream:
-        for citation in meter.counting(inputs.current(vocabulary)):
+        for citation in meter.counting(map(cleaned, inputs.current(vocabulary))):
             line = dict(zip(keys, values_of(citation), strict=True))
             stream.write(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
     meter.finish()

@@ -17,6 +17,8 @@ CITATION_SCHEMA = pa.schema(
         ("year", pa.int32()),
         ("mesh", pa.list_(pa.string())),
         ("indexing", pa.string()),
+        ("doi", pa.string()),
+        ("id_is_local", pa.bool_()),
     ]
 )
 
@@ -37,8 +39,25 @@ class Citation:
     """How NLM indexed it: ``manual``, ``curated`` or ``automated``."""
     doi: str | None = None
     """Bare, as ``10.1000/xyz``."""
+    id_is_local: bool = False
+    """Whether ``id`` only looks like a PMID, as a row number does."""
     fields: Sequence[tuple[str, str]] = ()
     """The record as exported, as RIS tags or column names with their values."""
+
+    @property
+    def pmid(self) -> str | None:
+        """The id, if it is a PMID. No other id means the same article in another file."""
+        return None if self.id_is_local or not could_be_pmid(self.id) else self.id
+
+
+def could_be_pmid(text: str | None) -> bool:
+    return bool(text and len(text) < 10 and text.isascii() and text.isdigit() and text[0] != "0")
+
+
+def pmids_of(citations: pa.Table | pa.RecordBatch) -> list[str | None]:
+    """``Citation.pmid`` for each row."""
+    rows = zip(citations["id"].to_pylist(), citations["id_is_local"].to_pylist(), strict=True)
+    return [id if not is_local and could_be_pmid(id) else None for id, is_local in rows]
 
 
 def citation_table(citations: Sequence[Citation]) -> pa.Table:

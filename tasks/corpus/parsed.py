@@ -13,12 +13,14 @@ from numpy.typing import NDArray
 
 from tasks.base.citation import CITATION_SCHEMA, Citation, citation_table
 from tasks.base.errors import InputError
-from tasks.corpus.duplicates import DELETION, id_key, text_key
-from tasks.corpus.entries import Deletion, Record
+from tasks.corpus.cleaning import cleaned
+from tasks.corpus.duplicates import DELETION, NO_ID, Numbers, id_key, text_key
+from tasks.corpus.entries import Deletion, ReadOptions, Record
 from tasks.corpus.names import HeadingResolver, are_ids
 from tasks.corpus.reading import readable_entries
 from tasks.corpus.settings import INDEXING_METHODS
 from tasks.io.files import write_json
+from tasks.runtime.terminal import say
 
 RECORDS, KEYS, PROBLEMS = "records.parquet", "keys.npy", "unreadable.json"
 ROW_GROUP = 5_000
@@ -27,6 +29,7 @@ MAX_EXAMPLES = 20
 KEY_TYPE = np.dtype(
     [
         ("id", "i8"),
+        ("is_pmid", "?"),
         ("text", "i8"),
         ("journal", "i8"),
         ("year", "i2"),
@@ -58,7 +61,10 @@ def write_parsed(path: Path, folder: Path) -> None:
         problems["count"] += 1
         problems["examples"] += [problem][: MAX_EXAMPLES - len(problems["examples"])]
 
-    records = map(_as_record, readable_entries(path, None, note))
+    options = ReadOptions(on_notice=lambda notice: say(notice.replace(str(path), path.name)))
+    records = map(
+        _as_record, readable_entries(path, None, note, None, options, stop_at_damage=True)
+    )
     keys = []
     with pq.ParquetWriter(folder / RECORDS, RECORD_SCHEMA, compression="zstd") as writer:
         while batch := list(islice(records, ROW_GROUP)):
@@ -75,13 +81,17 @@ def write_parsed(path: Path, folder: Path) -> None:
 
 
 def _as_record(entry: Record | Deletion) -> Record:
-    return entry if isinstance(entry, Record) else Record(Citation(id=entry.id), DELETION)
+    if isinstance(entry, Deletion):
+        return Record(Citation(id=entry.id), DELETION)
+    citation = cleaned(entry.citation)
+    return entry if citation is entry.citation else entry._replace(citation=citation)
 
 
 def _key(record: Record) -> tuple[int, ...]:
     citation = record.citation
     return (
         id_key(citation.id),
+        citation.pmid is not None,
         text_key(citation.title, citation.abstract),
         journal_key(citation.journal),
         citation.year or 0,
@@ -93,6 +103,11 @@ def _key(record: Record) -> tuple[int, ...]:
         bool(citation.mesh),
         not are_ids(citation.mesh),
     )
+
+
+def pmid_keys(keys: Keys) -> Numbers:
+    """The ids by which records replace and delete one another."""
+    return np.where(keys["is_pmid"], keys["id"], NO_ID)
 
 
 def load_keys(folders: list[Path], resolver: HeadingResolver) -> tuple[Keys, list[int]]:

@@ -12,6 +12,7 @@ from tasks.base.citation import CITATION_SCHEMA, Citation
 from tasks.base.errors import InputError
 from tasks.corpus.duplicates import DELETION, id_key, standing_records
 from tasks.corpus.entries import Deletion, ReadOptions, Record, Unreadable
+from tasks.corpus.formats.column_names import Columns, checked_columns
 from tasks.corpus.formats.detect import read_entries
 from tasks.corpus.names import HeadingResolver, are_ids
 from tasks.io.streams import Source, name_of, open_contents
@@ -23,23 +24,35 @@ OnProblem = Callable[[str], None]
 _values_of = attrgetter(*(name for name in Citation.__slots__ if name in CITATION_SCHEMA.names))
 
 
+_MOST_UNREADABLE_IN_A_ROW = 1000
+
+
 def readable_entries(
     source: Source,
     name: str | None,
     on_problem: OnProblem | None,
     max_bytes: int | None = None,
-    details: bool = False,
+    options: ReadOptions | None = None,
+    stop_at_damage: bool = False,
 ) -> Iterator[Record | Deletion]:
     for content in open_contents(source, name, max_bytes):
         if content.path and not content.head:
             raise InputError(f"{content.name} is empty; download or export it again, or remove it.")
-        for entry in read_entries(content, ReadOptions(details)):
+        in_a_row = 0
+        for entry in read_entries(content, options or ReadOptions()):
             if not isinstance(entry, Unreadable):
+                in_a_row = 0
                 yield entry
-            elif on_problem:
-                on_problem(entry.describe(content.name))
-            else:
-                raise InputError(f"{entry.describe(content.name)}; correct or remove that record.")
+                continue
+            problem, in_a_row = entry.describe(content.name), in_a_row + 1
+            if not on_problem or (entry.damaged and stop_at_damage):
+                raise InputError(f"{problem}; correct or remove that record.")
+            if in_a_row > _MOST_UNREADABLE_IN_A_ROW:
+                raise InputError(
+                    f"{problem}, and the {_MOST_UNREADABLE_IN_A_ROW:,} records before it cannot be "
+                    "read either; check that the file holds citations."
+                )
+            on_problem(problem)
 
 
 def read_citations(
@@ -50,14 +63,19 @@ def read_citations(
     resolver: HeadingResolver | None = None,
     max_bytes: int | None = None,
     details: bool = True,
+    columns: Columns = (),
+    on_notice: OnProblem | None = None,
 ) -> Iterator[Citation]:
     """Every record in order, revised or deleted ones too.
 
     An unreadable record goes to ``on_problem`` as one line, or without it raises. Without a
     ``resolver``, headings given by name are left out. ``max_bytes`` limits the unpacked size.
     Reading is faster without ``details``, the ``fields`` that RIS and CSV output carry.
+    ``columns`` names a table's columns, as in ``{"title": "Name"}``, and ``on_notice`` is told
+    which were used. The text is as exported: ``Indexer`` cleans it.
     """
-    for entry in readable_entries(source, name, on_problem, max_bytes, details):
+    options = _options(details, columns, on_notice)
+    for entry in readable_entries(source, name, on_problem, max_bytes, options):
         if isinstance(entry, Record):
             yield _with_ids(entry.citation, resolver)
 
@@ -68,20 +86,22 @@ def read_current(
     on_problem: OnProblem | None = None,
     resolver: HeadingResolver | None = None,
     on_counted: Callable[[int], None] | None = None,
+    columns: Columns = (),
+    on_notice: OnProblem | None = None,
 ) -> Iterator[Citation]:
-    """The citations that stand after all revisions and deletions, without their ``fields``.
+    """The citations that stand after revisions and deletions of PMIDs, without their ``fields``.
 
     Any record may be replaced by the very last, so they wait in a temporary file. ``on_counted``
     is told how many records do not stand.
     """
     ids, versions, sizes = array("q"), array("h"), array("L")
-    names = []
+    names, options = [], _options(False, columns, on_notice)
     with tempfile.TemporaryFile(buffering=1 << 20) as spool:
         for source in sources:
             names.append(name_of(source))
-            for entry in readable_entries(source, None, on_problem):
+            for entry in readable_entries(source, None, on_problem, None, options):
                 if isinstance(entry, Record):
-                    ids.append(id_key(entry.citation.id))
+                    ids.append(id_key(entry.citation.pmid))
                     versions.append(entry.version)
                     sizes.append(spool.write(marshal.dumps(_values_of(entry.citation), 2)))
                 else:
@@ -98,6 +118,11 @@ def read_current(
                 yield _with_ids(Citation(*marshal.loads(stored)), resolver)
     if resolver:
         resolver.check(names[0] if len(names) == 1 else "these files")
+
+
+def _options(details: bool, columns: Columns, on_notice: OnProblem | None) -> ReadOptions:
+    options = ReadOptions(details, checked_columns(columns))
+    return options._replace(on_notice=on_notice) if on_notice else options
 
 
 def _with_ids(citation: Citation, resolver: HeadingResolver | None) -> Citation:

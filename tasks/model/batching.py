@@ -6,8 +6,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from tasks.base.citation import Citation, citation_table
+from tasks.base.citation import Citation
 from tasks.base.errors import InputError
+from tasks.corpus.cleaning import cleaned_table
 from tasks.corpus.entries import Unreadable
 from tasks.corpus.formats.columns import names_text, record_of, roles_of
 
@@ -35,8 +36,8 @@ def in_batches(citations: Iterable[Citation]) -> Iterator[tuple[list[Citation], 
 
 def _table(batch: list[Citation], first: int) -> pa.Table:
     try:
-        return citation_table(batch)
-    except (TypeError, ValueError, OverflowError) as error:
+        return cleaned_table(batch)
+    except (TypeError, ValueError, AttributeError, OverflowError) as error:
         if len(batch) > 1:
             return pa.concat_tables(_table([one], n) for n, one in enumerate(batch, first))
         raise InputError(
