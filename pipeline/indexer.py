@@ -7,17 +7,17 @@ from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
-import numpy as np
 import pyarrow as pa
 
-from tasks.base.citation import Citation
+from tasks.base.arrays import Flags
+from tasks.base.batch import Batch
+from tasks.base.citation import Citation, citation_table
 from tasks.base.lexicon import UNKNOWN
 from tasks.base.predictions import Predictions
 from tasks.model.batching import CitationLike, citations_of, in_batches
 from tasks.model.choice import Chosen, Cutoff
 from tasks.model.model import Model
 from tasks.model.workers import map_in_order
-from tasks.text.tokens import words_of
 
 
 class Heading(NamedTuple):
@@ -36,6 +36,8 @@ class Suggestion:
     headings: list[Heading]
     fallback: str
     """The likeliest descriptor's id even when none is chosen, for formats that demand one."""
+    unreadable: bool = False
+    """Whether it has no headings because the model knows too few of its words."""
 
     @property
     def id(self) -> str | None:
@@ -44,7 +46,8 @@ class Suggestion:
     def to_dict(self) -> dict[str, Any]:
         """As a line of ``meshline predict --format jsonl``."""
         headings = [{"ui": ui, "name": name, "score": score} for ui, name, score in self.headings]
-        return {"id": self.id, "headings": headings}
+        line = {"id": self.id, "doi": self.citation.doi, "headings": headings}
+        return line | {"unreadable": True} if self.unreadable else line
 
 
 class Indexer:
@@ -86,22 +89,24 @@ class Indexer:
         """As ``suggest``, in constant memory, and in several processes when ``workers`` > 1."""
         job = partial(_index, self.model, self.model.system(system), Cutoff(limit, threshold))
         done = map_in_order(job, in_batches(citations_of(citations)), workers)
-        return (one for batch, chosen in done for one in self._suggestions(batch, chosen))
+        return (one for batch, result in done for one in self._suggestions(batch, *result))
 
     def choose(
         self,
         citations: Sequence[Citation],
         predictions: Predictions,
+        batch: Batch | None = None,
         *,
         limit: int | None = None,
         threshold: float | None = None,
     ) -> list[Suggestion]:
         """Suggestions from predictions that the caller had ``model`` make for these citations."""
-        has_words = [bool(words_of(one.title) or words_of(one.abstract)) for one in citations]
-        decided = Cutoff(limit, threshold).apply(predictions, np.array(has_words, bool))
-        return self._suggestions(citations, Chosen.of(decided))
+        batch = batch or self.model.batch(citation_table(citations))
+        return self._suggestions(citations, *_chosen(batch, predictions, Cutoff(limit, threshold)))
 
-    def _suggestions(self, citations: Sequence[Citation], chosen: Chosen) -> list[Suggestion]:
+    def _suggestions(
+        self, citations: Sequence[Citation], chosen: Chosen, unreadable: Flags
+    ) -> list[Suggestion]:
         ids, names = self.model.headings.entries, self.model.vocabulary.names
         # Through text, each score is the shortest decimal that gives back its 32 bits.
         scores = map(float, chosen.headings.values.astype(str).tolist())
@@ -110,10 +115,23 @@ class Indexer:
         spans = pairwise(chosen.headings.offsets.tolist())
         commonest = self.model.commonest_heading
         return [
-            Suggestion(citation, found[start:stop], commonest if best == UNKNOWN else ids[best])
-            for citation, (start, stop), best in zip(citations, spans, chosen.best, strict=True)
+            Suggestion(
+                citation,
+                found[start:stop],
+                commonest if best == UNKNOWN or foreign else ids[best],
+                foreign,
+            )
+            for citation, (start, stop), best, foreign in zip(
+                citations, spans, chosen.best, unreadable.tolist(), strict=True
+            )
         ]
 
 
-def _index(model: Model, system: str, cutoff: Cutoff, citations: pa.Table) -> Chosen:
-    return Chosen.of(model.decide([system], cutoff, citations)[system])
+def _index(model: Model, system: str, cutoff: Cutoff, citations: pa.Table) -> tuple[Chosen, Flags]:
+    batch = model.batch(citations)
+    return _chosen(batch, model.predict(batch, system)[system], cutoff)
+
+
+def _chosen(batch: Batch, predictions: Predictions, cutoff: Cutoff) -> tuple[Chosen, Flags]:
+    """Each citation's headings, and whether it has words that the model cannot read."""
+    return Chosen.of(cutoff.apply(predictions, batch.readable)), batch.unreadable

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from tasks.base.arrays import Ints, Offsets, SparseRows, counts_of, load_array, save_arrays
+from tasks.base.arrays import Flags, Ints, Offsets, SparseRows, counts_of, load_array, save_arrays
 from tasks.base.lexicon import Lexicon
 from tasks.runtime.progress import track
 
@@ -69,14 +69,25 @@ class Batch:
     """Citations' ``FIELDS``, never their headings."""
 
     def __init__(
-        self, citations: pa.Table, tokens: Tokens, vectorise: Callable[[], SparseRows]
+        self,
+        citations: pa.Table,
+        tokens: Tokens,
+        vectorise: Callable[[], SparseRows],
+        readable: Flags | None = None,
     ) -> None:
         self.citations = citations.select(list(FIELDS))
         self.tokens = tokens
+        self.readable: Flags = np.diff(tokens.offsets) > 0 if readable is None else readable
+        """Which citations may be given headings. The others' scores are only priors or noise."""
         self._vectorise = vectorise
 
     def __len__(self) -> int:
         return len(self.tokens)
+
+    @property
+    def unreadable(self) -> Flags:
+        """Which citations have words, but are not ``readable``."""
+        return ~self.readable & (np.diff(self.tokens.offsets) > 0)
 
     @cached_property
     def features(self) -> SparseRows:

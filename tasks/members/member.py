@@ -1,17 +1,20 @@
 """The interface of every model and ensemble, and the table of their stored kinds."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import ClassVar, Self
 
-from tasks.base.arrays import Ints
+import numpy as np
+
+from tasks.base.arrays import Flags, Ints
 from tasks.base.batch import Batch
 from tasks.base.errors import ModelError
 from tasks.base.headings import Headings
 from tasks.base.predictions import Predictions
 from tasks.io.files import read_json, write_json
+from tasks.members.reasons import Reasons
 
 # Kinds are part of the model format. The classes are imported only when one is loaded.
 MEMBER_KINDS = {
@@ -44,6 +47,14 @@ class Member(ABC):
     @abstractmethod
     def predict(self, batch: Batch, inputs: Mapping[str, Predictions]) -> Predictions:
         """``inputs`` holds the batch's predictions from each system in ``needs``."""
+
+    def explain(self, batch: Batch, columns: Sequence[int]) -> Mapping[int, Reasons]:
+        """Its reasons for any of these headings, in a batch of one citation."""
+        return {}
+
+    def knows(self, words: Sequence[str]) -> Flags:
+        """Which of these words it can use though no training citation had them."""
+        return np.zeros(len(words), bool)
 
     @abstractmethod
     def write(self, folder: Path) -> None:

@@ -27,15 +27,15 @@ class Cutoff:
         if threshold is not None and (not isinstance(threshold, Real) or math.isnan(threshold)):
             raise SettingsError(f"The threshold must be a number, not {threshold!r}.")
 
-    def apply(self, predictions: Predictions, has_words: Flags | None = None) -> Predictions:
-        """A citation without words gets nothing: its scores are only the headings' priors."""
+    def apply(self, predictions: Predictions, readable: Flags | None = None) -> Predictions:
+        """The predictions with this cutoff's headings assigned, and none where not ``readable``."""
         scores, keep = predictions.scores, predictions.assigned
         if self.threshold is not None:
             # In 32 bits, so that a score shown as 0.9 passes a threshold of 0.9.
             with np.errstate(over="ignore"):
                 keep = scores.values >= np.float32(self.threshold)
-        if has_words is not None:
-            keep = keep & has_words[scores.entry_rows]
+        if readable is not None:
+            keep = keep & readable[scores.entry_rows]
         if self.limit is not None:
             keep = keep.copy()
             keep[keep] = predictions.where(keep).ranks() < min(self.limit, scores.width)

@@ -2,19 +2,23 @@
 
 import os
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from tasks.base.arrays import Flags
 from tasks.base.batch import Batch
 from tasks.base.errors import SettingsError
 from tasks.base.headings import Headings
 from tasks.base.predictions import Predictions
 from tasks.io.files import read_json
 from tasks.members.member import Member, load_member
+from tasks.members.reasons import Reasons
 from tasks.mesh.vocabulary import Vocabulary
 from tasks.model.choice import Cutoff
 from tasks.model.folder import SETTINGS, SYSTEMS, TRAINING, VECTORISER, VOCABULARY, ModelFolder
@@ -22,6 +26,7 @@ from tasks.model.training import Training
 from tasks.text.tokens import tokenise
 
 if TYPE_CHECKING:
+    from tasks.model.readable import Readability
     from tasks.text.features import Vectoriser
 
 Part = TypeVar("Part")
@@ -98,9 +103,33 @@ class Model:
         part = f"{SYSTEMS}/{self.system(system)}"
         return self._part(part, lambda folder: load_member(folder, self.headings))
 
+    def load_all(self) -> None:
+        """Read every part now, so that the folder may then be changed or removed."""
+        for part in ("settings", "vectoriser", "training"):
+            getattr(self, part)
+        for system in self.systems:
+            self.member(system)
+
     def batch(self, citations: pa.Table) -> Batch:
+        """Under a title that the model can read, an abstract that it cannot is left out."""
         tokens = tokenise(citations)
-        return Batch(citations, tokens, lambda: self.vectoriser.transform(tokens))
+        whole, title, abstract = self._readability.of(tokens).T
+        foreign = title & ~abstract & (np.diff(tokens.offsets) > tokens.title_lengths)
+        if foreign.any():
+            blanked = pc.if_else(foreign, "", citations["abstract"])
+            citations = citations.drop_columns("abstract").append_column("abstract", blanked)
+            tokens = tokenise(citations)
+        return Batch(citations, tokens, lambda: self.vectoriser.transform(tokens), whole | title)
+
+    @cached_property
+    def _readability(self) -> "Readability":
+        from tasks.model.readable import Readability
+
+        def in_terms(words: Sequence[str]) -> Flags:
+            known: Flags = np.any([self.member(name).knows(words) for name in self.systems], axis=0)
+            return known
+
+        return Readability(self.vectoriser, in_terms, lambda: self.training.first_titles())
 
     def predict(self, batch: Batch, *systems: str) -> dict[str, Predictions]:
         """The predictions of these systems, or the default one, and of all that they need."""
@@ -114,8 +143,25 @@ class Model:
     ) -> dict[str, Predictions]:
         """These systems' predictions, with the headings that pass ``cutoff`` assigned."""
         batch = self.batch(citations)
-        made, has_words = self.predict(batch, *systems), np.diff(batch.tokens.offsets) > 0
-        return {system: cutoff.apply(made[system], has_words) for system in systems}
+        made = self.predict(batch, *systems)
+        return {system: cutoff.apply(made[system], batch.readable) for system in systems}
+
+    def explain(self, batch: Batch, columns: Sequence[int]) -> dict[int, Reasons]:
+        """The members' reasons for these headings, in a batch of one citation.
+
+        Where several give the same kind of reason, one that the default system needs counts.
+        """
+        found = dict.fromkeys(columns, Reasons())
+        for system in dict.fromkeys([*self._with_needs(self.default), *self.systems]):
+            for column, reasons in self.member(system).explain(batch, columns).items():
+                found[column] = found[column].filled_from(reasons)
+        return found
+
+    def _with_needs(self, system: str) -> list[str]:
+        return [
+            system,
+            *(name for need in self.member(system).needs for name in self._with_needs(need)),
+        ]
 
     def _run(self, system: str, batch: Batch, made: dict[str, Predictions]) -> Predictions:
         if system not in made:

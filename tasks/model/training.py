@@ -8,9 +8,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tasks.base.arrays import Array, Flags, load_array, save_arrays
+from tasks.base.batch import Tokens
 from tasks.base.citation import CITATION_SCHEMA, Citation
 from tasks.corpus.duplicates import NO_ID, id_key, text_key
 from tasks.runtime.progress import report
+from tasks.text.tokens import tokenise_texts
 
 _SHOWN = pa.schema(map(CITATION_SCHEMA.field, ("id", "title", "journal", "year", "mesh")))
 _GROUP_SIZE = 512
@@ -20,7 +22,7 @@ class Training:
     """Titles, to show similar citations, and hashes, to notice scoring on training data."""
 
     def __init__(self, folder: Path) -> None:
-        self._titles = folder / "citations.parquet"
+        self._titles = pa.py_buffer((folder / "citations.parquet").read_bytes())
         self._metadata = pq.read_metadata(self._titles)
         self._hashes = {name: load_array(folder, name) for name in ("ids", "texts")}
 
@@ -30,6 +32,11 @@ class Training:
         places = [divmod(int(row), _GROUP_SIZE) for row in rows]
         groups = {group: file.read_row_group(group, use_threads=False) for group in dict(places)}
         return [Citation(**groups[group].slice(row, 1).to_pylist()[0]) for group, row in places]
+
+    def first_titles(self) -> Tokens:
+        """The words of a few hundred training titles."""
+        titles = pq.ParquetFile(self._titles).read_row_group(0, ["title"])["title"].to_pylist()
+        return tokenise_texts(titles, [""] * len(titles))
 
     def seen(self, citations: pa.Table) -> Flags:
         """Which have the id, or the words, of a training or validation citation."""

@@ -84,6 +84,12 @@ class Vectoriser:
         rows = ngrams.weigh_citations(*text, *columns, self.idf, self.zones, self.title_zone)
         return SparseRows(*rows, self.width)
 
+    def word_idf(self, words: Sequence[str]) -> Floats:
+        """Each word's idf: 0 if it is too common to be a feature, and infinite if unknown."""
+        numbers = self.terms.lookup(stems_of(words) if self.stem else words)
+        columns = self.term_columns[numbers]
+        return np.select([numbers < 0, columns < 0], [np.float32("inf"), 0], self.idf[columns])
+
     def batch(self, citations: pa.Table) -> Batch:
         tokens = tokenise(citations)
         return Batch(citations, tokens, partial(self.transform, tokens))

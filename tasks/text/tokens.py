@@ -39,6 +39,10 @@ def _spell(character: str) -> str:
     return "".join(spelled)
 
 
+GREEK_LETTERS = frozenset(_spell(chr(code)).strip() for code in range(ord("α"), ord("ω") + 1))
+"""The words that they become."""
+
+
 def _spaced(text: str | None) -> bytes:
     """The text's words with spaces between, and one before them."""
     text = text or ""

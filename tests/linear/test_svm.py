@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -6,6 +8,7 @@ from tasks.base.arrays import SparseRows
 from tasks.base.headings import Headings
 from tasks.members.linear.svm import Svm
 from tasks.members.member import load_member
+from tasks.members.reasons import Reasons
 
 
 def random_svm(seed, candidates, shift=-3.0):
@@ -38,13 +41,13 @@ def test_keeps_the_best_scores_and_all_positive_ones(candidates, shift):
 def test_contributions_sum_to_the_score_best_first():
     svm, features, expected = random_svm(0, 1)
     weights, matrix = svm.weights.to_scipy().toarray(), features.to_scipy().toarray()
+    reasons = svm.explain(SimpleNamespace(features=features.slice(4, 5)), range(70))
+    assert reasons.keys() <= set(svm.covered.tolist())
     for place, column in enumerate(svm.covered):
-        present, contributions = svm.explain(features, 4, column)
-        np.testing.assert_array_equal(contributions, matrix[4, present] * weights[present, place])
-        assert contributions.sum() + svm.biases[place] == expected[4, column]
-        assert (np.diff(contributions) <= 0).all()
-    uncovered = np.setdiff1d(np.arange(70), svm.covered)[0]
-    assert not len(svm.explain(features, 4, uncovered)[0])
+        present, added = np.array(reasons.get(column, Reasons()).features, int).reshape(-1, 2).T
+        np.testing.assert_array_equal(added, matrix[4, present] * weights[present, place])
+        assert added.sum() + svm.biases[place] == expected[4, column]
+        assert (np.diff(added) <= 0).all()
 
 
 def test_a_stored_model_follows_its_headings_into_a_larger_vocabulary(tmp_path):

@@ -1,8 +1,7 @@
 """The member that holds a linear model for each of its headings."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -11,11 +10,11 @@ import numpy as np
 from tasks.base.arrays import Floats, Ints, SparseRows, load_array, save_arrays
 from tasks.base.batch import Batch
 from tasks.base.headings import Headings
-from tasks.base.lexicon import UNKNOWN
 from tasks.base.predictions import Predictions
 from tasks.io.files import read_json, write_json
 from tasks.members.linear.ranking import best_scores
 from tasks.members.member import Member, stored_covered
+from tasks.members.reasons import Reasons
 
 
 @dataclass(eq=False)
@@ -31,12 +30,6 @@ class Svm(Member):
     """Features × ``covered``: a citation touches only its own features' rows."""
     biases: Floats
     candidates: int
-
-    @cached_property
-    def _places(self) -> Ints:
-        places = np.full(len(self.headings), UNKNOWN, np.int32)
-        places[self.covered] = np.arange(len(self.covered))
-        return places
 
     def predict(self, batch: Batch, inputs: Mapping[str, Predictions]) -> Predictions:
         return self.predict_rows(batch.features)
@@ -55,17 +48,18 @@ class Svm(Member):
         scores = SparseRows(offsets, self.covered[places[:size]], values[:size], len(self.headings))
         return Predictions(self.headings, scores, scores.values > 0)
 
-    def explain(self, features: SparseRows, row: int, column: int) -> tuple[Ints, Floats]:
-        """The features that move a citation's score for a heading, and by how much, best first.
-
-        With the heading's bias they sum to the score.
-        """
-        present, values = features.row(row)
+    def explain(self, batch: Batch, columns: Sequence[int]) -> Mapping[int, Reasons]:
+        """A heading's features, with its bias, sum to its score."""
+        present, values = batch.features.row(0)
         weights = self.weights.take(present)
-        weights = weights.where(weights.columns == self._places[column])
-        contributions = values[weights.entry_rows] * weights.values
-        order = np.argsort(-contributions, kind="stable")
-        return present[weights.entry_rows][order], contributions[order]
+        weights = weights.where(np.isin(self.covered, columns)[weights.columns])
+        products = values[weights.entry_rows] * weights.values
+        order = np.argsort(-products, kind="stable")
+        parts = self.covered[weights.columns], present[weights.entry_rows], products
+        found: dict[int, list[tuple[int, float]]] = {}
+        for column, feature, product in zip(*(part[order].tolist() for part in parts), strict=True):
+            found.setdefault(column, []).append((feature, product))
+        return {column: Reasons(features=features) for column, features in found.items()}
 
     def write(self, folder: Path) -> None:
         self.weights.save(folder / self.WEIGHTS)

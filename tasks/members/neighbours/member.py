@@ -1,6 +1,6 @@
 """The ``neighbours`` member: headings of the most similar training citations."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -15,6 +15,7 @@ from tasks.io.files import read_json, write_json
 from tasks.members.member import Member
 from tasks.members.neighbours import search
 from tasks.members.neighbours.settings import NeighboursSettings
+from tasks.members.reasons import Reasons
 
 _CLOSEST = 8
 _KEPT = 150
@@ -63,6 +64,21 @@ class Neighbours(Member):
 
     def predict(self, batch: Batch, inputs: Mapping[str, Predictions]) -> Predictions:
         return self.vote(self.nearest(batch.features))
+
+    def explain(self, batch: Batch, columns: Sequence[int]) -> Mapping[int, Reasons]:
+        rows, similarities = self.nearest(batch.features).row(0)
+        gold = self.gold.take(rows)
+        voters, found = (
+            gold.entry_rows,
+            list(zip(rows.tolist(), similarities.tolist(), strict=True)),
+        )
+        return {
+            column: Reasons(
+                similar=[found[voter] for voter in voters[gold.columns == column]],
+                compared=len(rows),
+            )
+            for column in columns
+        }
 
     def vote(self, nearest: SparseRows) -> Predictions:
         queries, similarities = nearest.entry_rows, nearest.values

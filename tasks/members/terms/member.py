@@ -1,18 +1,20 @@
 """The ``terms`` member: MeSH names and entry terms found in the title and abstract."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from tasks.base.arrays import Array, Ints, SparseRows, distinct
+from tasks.base.arrays import Array, Flags, Ints, SparseRows, distinct
 from tasks.base.batch import Batch, Tokens
 from tasks.base.headings import Headings
 from tasks.base.predictions import Predictions
 from tasks.io.files import read_json, write_json
 from tasks.members.member import Member
+from tasks.members.reasons import Reasons
+from tasks.members.terms.forms import forms_of
 from tasks.members.terms.mentions import describe_mentions
 from tasks.members.terms.phrases import Phrases
 from tasks.members.terms.record import Record, Sightings
@@ -61,6 +63,17 @@ class Terms(Member):
         found = self.stems.phrases.find(tokens)
         rows, phrases, _, starts, stops = (part[found.kinds <= ABSTRACT] for part in found)
         return Matches(rows, self.stems.phrases.columns[phrases], starts, stops)
+
+    def explain(self, batch: Batch, columns: Sequence[int]) -> Mapping[int, Reasons]:
+        found = self.matches(batch.tokens)
+        spans = np.column_stack([found.starts, found.stops])
+        return {
+            column: Reasons(spans=sorted(set(map(tuple, spans[found.columns == column].tolist()))))
+            for column in np.intersect1d(found.columns, columns).tolist()
+        }
+
+    def knows(self, words: Sequence[str]) -> Flags:
+        return self.singulars.phrases.words.lookup(forms_of(words, stem=False)) >= 0
 
     def predict(self, batch: Batch, inputs: Mapping[str, Predictions]) -> Predictions:
         return self.score(batch.tokens)
