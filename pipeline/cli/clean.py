@@ -44,7 +44,7 @@ def _remove(workdir: Path, unused: list[Checkpoint]) -> list[Checkpoint]:
     in_use = _in_use(workdir)
     for run in read_runs(workdir):
         if run.result not in in_use:
-            run.forget()
+            run.delete()
     return removed
 
 
@@ -67,13 +67,13 @@ def _in_use(workdir: Path) -> set[str]:
 
 
 def _kept(runs: list[Run]) -> list[Run]:
-    """The newest run of each goal is kept even if it failed, so that it can resume."""
+    """The linked and running runs, and each goal's newest, which may need to resume."""
     newest = {run.goal: run for run in reversed(runs)}.values()
     return [run for run in runs if run in newest or run.is_linked() or run.state() == "running"]
 
 
 def _bytes_freed(folders: Iterable[Path]) -> int:
-    """A file that is hard-linked elsewhere too frees nothing."""
+    """The size of the folders' files, less those that are also hard-linked elsewhere."""
     files = Counter(
         (status.st_ino, status.st_nlink, status.st_size)
         for folder in folders

@@ -1,4 +1,4 @@
-"""What ``status`` and ``clean`` know of a work folder."""
+"""Recognises a work folder and its checkpoints, for ``status`` and ``clean``."""
 
 import re
 from pathlib import Path
@@ -9,7 +9,8 @@ _CHECKPOINT_NAME = re.compile(r"(.+)-[0-9a-f]{16}")
 
 
 def require_workdir(path: Path) -> Path:
-    """Other tools have folders named ``checkpoints`` too, but none beside it named ``locks``."""
+    """The absolute path, or an error if it is not a work folder."""
+    # Other tools have folders named checkpoints too.
     if not (path / "records").is_dir() and not (path / "locks").is_dir():
         raise InputError(
             f"No run has been started in {path}; name a work folder with --workdir, or start one "

@@ -1,4 +1,4 @@
-"""What a work folder remembers of the runs made in it."""
+"""The records of the runs made in a work folder."""
 
 import time
 import uuid
@@ -50,15 +50,15 @@ class Run:
             draft.unlink(missing_ok=True)
 
     def save_as_done(self) -> None:
-        """A rerun that had nothing to do leaves the record of the run that did the work."""
+        """Save it as finished now, unless an earlier run with this result has finished."""
         if not any(run.result == self.result and run.finished for run in read_runs(self.workdir)):
             replace(self, finished=time.time()).save()
 
-    def forget(self) -> None:
+    def delete(self) -> None:
         self._file.unlink(missing_ok=True)
 
     def running(self) -> Lock:
-        """Every worker holds this for as long as it lives."""
+        """The shared lock that each of the run's workers holds until it ends."""
         return Lock(self._workers, shared=True)
 
     def is_linked(self) -> bool:
@@ -85,7 +85,7 @@ class Run:
 
 
 def read_runs(workdir: Path) -> list[Run]:
-    """Newest first. A damaged record is passed over; its command writes it again."""
+    """The recorded runs, newest first. Damaged records are skipped."""
     runs = []
     for file in (workdir / "records").glob("*.json"):
         with suppress(FileNotFoundError, ValueError, TypeError):

@@ -78,7 +78,7 @@ class Shift:
         for _, seat in self._to_run_alone:
             seat.release()
         for stage in self._tasks.values():
-            vars(stage).pop("trusted", None)
+            vars(stage).pop("verified", None)
         self._dispatch.leave(self._held, self._verdicts)
 
     def _is_finished(self) -> bool:
@@ -207,7 +207,7 @@ class Shift:
         self._worker.roots[:] = [root for root in self._worker.roots if root is not task]
         if isinstance(task, Stage):
             for required in task.requires():
-                required.trusted = True
+                required.verified = True
             self._unbuilt.pop(task.task_id, None)
             left = "" if self._worker.pooled else f", {len(self._unbuilt)} to go"
             say(f"{name_of(task)}: done in {seconds:.1f} s{left}")

@@ -1,4 +1,4 @@
-"""Folders that appear whole or not at all, and know when they have been damaged since."""
+"""A stage's output folder, which is published atomically and checked against checksums."""
 
 import os
 import shutil
@@ -81,18 +81,19 @@ class Checkpoint:
     def claimed(self) -> Iterator[None]:
         """Wait until no other process is building this checkpoint.
 
-        A kill frees the claim at once. That of a frozen process or a lost host lapses instead.
+        A killed process's claim ends at once, and that of a frozen process or a lost host lapses.
         """
         with ExitStack() as leaving:
             lock = Lock(self._claim)
-            if lock.acquire(wait=False) or self._outwait(lock):
+            if lock.acquire(wait=False) or self._wait_for_claim(lock):
                 leaving.callback(lock.release)
             done = threading.Event()
             leaving.callback(done.set)
             threading.Thread(target=self._renew_claim, args=(done,), daemon=True).start()
             yield
 
-    def _outwait(self, lock: Lock) -> bool:
+    def _wait_for_claim(self, lock: Lock) -> bool:
+        """True once the lock is acquired, or False if its holder stops renewing it."""
         say(f"{self.name}: waiting for another process that is building it")
         renewed, noticed = 0, time.monotonic()
         while not lock.acquire(wait=False):
@@ -113,26 +114,26 @@ class Checkpoint:
 
     @contextmanager
     def drafting(self) -> Iterator[Path]:
-        """A new folder to fill and ``publish``. Drafts that killed attempts left are swept."""
+        """A new folder to fill and ``publish``. Earlier attempts' drafts are deleted."""
         self._sweep_drafts()
         draft = self._new_draft()
         draft.mkdir()
-        _permit(draft).touch()
+        _live_marker(draft).touch()
         try:
             yield draft
         except Exception as error:
             # Libraries word a full disk in their own ways, and the next step frees it.
             if not isinstance(error, MeshlineError) and disk_is_full(self.workdir):
                 raise DiskFullError(self.workdir) from error
-            if not _permit(draft).exists():
+            if not _live_marker(draft).exists():
                 raise self._taken_over() from error
             raise
         finally:
-            _permit(draft).unlink(missing_ok=True)
+            _live_marker(draft).unlink(missing_ok=True)
             shutil.rmtree(draft, ignore_errors=True)
 
     def publish(self, draft: Path, facts: Mapping[str, object]) -> None:
-        """Losing to another copy of the task is as good as winning."""
+        """Move the draft into place, with a manifest. It succeeds too if another process has."""
         try:
             self._publish(draft, facts)
         except (OSError, CheckpointError):
@@ -150,7 +151,7 @@ class Checkpoint:
         self.folder.parent.mkdir(parents=True, exist_ok=True)
         if self.folder.exists() and not self.is_intact():
             self.discard()
-        if not _permit(draft).exists():
+        if not _live_marker(draft).exists():
             raise self._taken_over()
         draft.rename(self.folder)
 
@@ -159,16 +160,16 @@ class Checkpoint:
         self._remove(self.folder)
 
     def _sweep_drafts(self) -> None:
-        for permit in self.scratch.glob("draft-*.permit"):
-            permit.unlink(missing_ok=True)
+        for marker in self.scratch.glob("draft-*.live"):
+            marker.unlink(missing_ok=True)
         for draft in list(self.scratch.glob("draft-*")):
             self._remove(draft)
 
     def _remove(self, folder: Path) -> None:
-        doomed = self._new_draft()
+        renamed = self._new_draft()
         with suppress(FileNotFoundError):
-            folder.rename(doomed)
-        shutil.rmtree(doomed, ignore_errors=True)
+            folder.rename(renamed)
+        shutil.rmtree(renamed, ignore_errors=True)
 
     def _new_draft(self) -> Path:
         self.scratch.mkdir(parents=True, exist_ok=True)
@@ -181,6 +182,6 @@ class Checkpoint:
         )
 
 
-def _permit(draft: Path) -> Path:
-    """Removed before the draft is swept, so that a writer who wakes cannot publish the remains."""
-    return draft.with_suffix(".permit")
+def _live_marker(draft: Path) -> Path:
+    """A file that is deleted before its draft is, so that a half-deleted one is never published."""
+    return draft.with_suffix(".live")

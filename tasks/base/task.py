@@ -36,9 +36,6 @@ class _Value(luigi.Parameter[Any]):
     def serialize(self, x: Any) -> str:
         return json.dumps(_plain(x), sort_keys=True)[:200]
 
-    def _warn_on_wrong_param_type(self, param_name: str, param_value: Any) -> None:
-        """Any type is right."""
-
 
 def upstream(*, fingerprinted: bool = True, **options: Any) -> Any:
     """A stage whose folder ``build`` reads, or a tuple of them. Name every one that it reads.
@@ -75,12 +72,12 @@ class Stage(luigi.Task):
     task_namespace = "meshline"
     version: ClassVar[int] = 1
     """Raise it when the same inputs and settings come to give another output."""
-    modules: ClassVar[tuple[str, ...]] = ()
+    modules: tuple[str, ...] = ()
     """Fork-safe modules that ``build`` imports; the worker loads them once for all its children."""
-    wants_gpu: ClassVar[bool] = False
+    wants_gpu: bool = False
     """Whether it goes to a worker with a GPU, if the pool has one, and gets a device to itself."""
-    trusted = False
-    """Set by a worker once one of its tasks has checked every byte, which spares the others."""
+    verified = False
+    """Set by a worker once one of its tasks has checked the checksums, so that others need not."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -103,17 +100,17 @@ class Stage(luigi.Task):
 
     @property
     def label(self) -> str:
-        """Names the folder: lower case and hyphens."""
+        """The start of the folder's name, in lower case with hyphens."""
         raise NotImplementedError
 
     @cached_property
     def branch(self) -> str:
-        """Marks the stages that repeat others on a recut corpus. The first upstream's holds."""
+        """A suffix for stages that run on a resplit corpus, inherited from the first upstream."""
         return next((stage.branch for stage in self.requires()), "")
 
     @property
     def title(self) -> str:
-        """Names the stage in progress lines and errors."""
+        """The stage's name in progress lines and errors."""
         return self.label.removesuffix(self.branch) + self.branch
 
     def build(self, folder: Path) -> None:
@@ -158,7 +155,9 @@ class Stage(luigi.Task):
         with self.checkpoint.claimed():
             if self.complete():
                 return
-            verify([stage for stage in self.requires() if not (stage.trusted and stage.complete())])
+            verify(
+                [stage for stage in self.requires() if not (stage.verified and stage.complete())]
+            )
             started, cpu_before = time.perf_counter(), cpu_seconds()
             lines = ProgressLines(self.title, self._tell_scheduler)
             with self.checkpoint.drafting() as draft:
@@ -173,7 +172,7 @@ class Stage(luigi.Task):
                 self.checkpoint.publish(draft, self._facts(wall_s, cpu_s))
 
     def _tell_scheduler(self, fraction: float, note: str) -> None:
-        # Luigi lends these two methods only to a task that a worker runs.
+        # Luigi adds these two methods only while a worker runs the task.
         if show := getattr(self, "set_progress_percentage", None):
             show(round(100 * fraction))
         if note and (show := getattr(self, "set_status_message", None)):
@@ -193,7 +192,7 @@ class Stage(luigi.Task):
 
 
 def verify(stages: list[Stage]) -> None:
-    """Read the stages' checkpoints through, and remove those that are damaged."""
+    """Check the checkpoints' checksums. Damaged ones are removed, and raise an error."""
     damaged = [stage for stage in stages if not stage.checkpoint.is_intact(thorough=True)]
     for stage in damaged:
         with stage.checkpoint.claimed():
@@ -232,7 +231,7 @@ class MemberStage(Stage):
     TRAINING: ClassVar[str] = "training.json"
     LEAVE_ONE_OUT: ClassVar[str] = "train.parquet"
     CROSS_FITTED: ClassVar[str] = "validation.parquet"
-    cross_fits: ClassVar[bool] = False
+    cross_fits: bool = False
     """Whether it writes ``CROSS_FITTED``."""
 
     @property

@@ -1,4 +1,4 @@
-"""What this host offers to the run, and what this process has used."""
+"""The cores and memory that a run may use, and the CPU time and memory that it has used."""
 
 import math
 import os
@@ -24,37 +24,42 @@ def allowed_cores() -> list[int]:
 
 def usable_cores() -> int:
     """The cores that this process may use, which under Slurm or in a container are not all."""
-    limits = [len(allowed_cores()), *_stated(CORES_VARIABLE, "SLURM_CPUS_PER_TASK")]
+    limits = [len(allowed_cores()), *_positive_variables(CORES_VARIABLE, "SLURM_CPUS_PER_TASK")]
     limits += [math.ceil(int(quota) / int(period)) for quota, period in _group_limits("cpu.max")]
     return min(limits)
 
 
 def host_memory() -> int:
-    """In bytes."""
+    """The host's physical memory, in bytes."""
     return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
 def usable_memory() -> int:
     """The bytes that this process and its children may use."""
-    limits = [host_memory(), *(megabytes << 20 for megabytes in _stated("SLURM_MEM_PER_NODE"))]
-    limits += [(megabytes << 20) * usable_cores() for megabytes in _stated("SLURM_MEM_PER_CPU")]
+    limits = [
+        host_memory(),
+        *(megabytes << 20 for megabytes in _positive_variables("SLURM_MEM_PER_NODE")),
+    ]
+    limits += [
+        (megabytes << 20) * usable_cores() for megabytes in _positive_variables("SLURM_MEM_PER_CPU")
+    ]
     limits += [int(limit) for (limit,) in _group_limits("memory.max")]
     return min(limits)
 
 
 def cpu_seconds() -> float:
-    """With those of the child processes that have been waited for."""
+    """The CPU time of this process and of the children that it has waited for."""
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
     return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def peak_memory() -> int:
-    """In bytes, with the pages of mapped files that were read."""
+    """This process's peak in bytes, with the pages of mapped files that were read."""
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return peak if sys.platform == "darwin" else peak << 10
 
 
-def _stated(*variables: str) -> list[int]:
+def _positive_variables(*variables: str) -> list[int]:
     values = (os.environ.get(variable, "") for variable in variables)
     return [int(value) for value in values if value.isdigit() and int(value)]
 

@@ -1,4 +1,4 @@
-"""Progress of long loops, which plain functions report without knowing who listens."""
+"""Progress reports from long loops, passed to the listener that the running stage has set."""
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""What planning sees of the outside world, which all the workers of a pool must see alike."""
+"""File listings that a pool's first worker records, so that all its workers plan one graph."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -11,7 +11,7 @@ _answers: ContextVar[dict[str, Any] | None] = ContextVar("answers", default=None
 
 @contextmanager
 def sharing(answers: dict[str, Any]) -> Iterator[None]:
-    """Have ``agreed`` give these answers, and add to them the ones that it has to look up."""
+    """Within this context, ``agreed`` reads from ``answers`` and adds new keys to it."""
     token = _answers.set(answers)
     try:
         yield
@@ -20,7 +20,7 @@ def sharing(answers: dict[str, Any]) -> Iterator[None]:
 
 
 def agreed(key: str, look: Callable[[], Any]) -> Any:
-    """``look()`` as JSON values, or what it gave the first worker of the pool that this joins."""
+    """The value that the pool has recorded under ``key``, or else ``look()``, as JSON values."""
     answers = _answers.get()
     if answers is None:
         answers = {}

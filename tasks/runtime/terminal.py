@@ -1,4 +1,4 @@
-"""Lines on standard error. Many processes share it, so each line stands alone."""
+"""Progress lines on standard error, each written whole because many processes share it."""
 
 import sys
 import time
@@ -18,7 +18,7 @@ def say(message: str) -> None:
 
 
 class ProgressLines:
-    """Prints a stage's progress, less often the longer it runs, and passes it on."""
+    """Prints a stage's progress, less often the longer it runs, and forwards it to ``also``."""
 
     def __init__(self, label: str, also: Listener) -> None:
         self._label = label

@@ -11,7 +11,7 @@ Result = TypeVar("Result")
 
 
 class Threads:
-    """Up to ``most`` of the worker's cores. The threads end when this is dropped."""
+    """A pool of one thread a usable core, up to ``most``. They end when it is collected."""
 
     def __init__(self, most: int) -> None:
         count = min(most, usable_cores())
