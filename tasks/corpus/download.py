@@ -4,17 +4,16 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import cycle
 from pathlib import Path
 from typing import TypeVar
 
 import requests
 import urllib3
-from filelock import FileLock, Timeout
 
 from tasks.base.errors import DownloadError, InputError
 from tasks.corpus.listing import md5_in, md5_of
 from tasks.corpus.settings import NlmSettings
+from tasks.io.locks import Lock, first_free
 from tasks.io.streams import open_contents
 from tasks.runtime.progress import report
 from tasks.runtime.terminal import say
@@ -39,14 +38,13 @@ class Downloader:
     settings: NlmSettings
 
     def read(self, url: str, parse: Callable[[str], Answer | None]) -> Answer:
-        """A small text's meaning. ``parse`` gives None for anything else, like an error page."""
+        """Download a small text and ``parse`` it. A result of None counts as a failed attempt."""
         return self._retrying(url, lambda: self._read_once(url, parse), lambda: 0)
 
     def fetch(self, url: str, *, has_md5: bool, again: bool = False) -> Path:
         """The file on disk. It gets its own name only once it is whole and checked."""
         target = self.folder / url.rpartition("/")[2]
         part = target.with_name(f"{target.name}.part")
-        self.folder.mkdir(parents=True, exist_ok=True)
 
         def attempt() -> None:
             md5 = self._read_once(f"{url}.md5", md5_in) if has_md5 else None
@@ -55,14 +53,14 @@ class Downloader:
                 part.unlink()
                 raise _FailedAttemptError(cause)
 
-        with FileLock(self.folder / f".{target.name}.lock"):
+        with Lock(self.folder / f".{target.name}.lock"):
             if again or not target.exists():
                 self._retrying(url, attempt, lambda: _size(part))
                 part.replace(target)
         return target
 
     def _retrying(self, url: str, attempt: Callable[[], Answer], held: Callable[[], int]) -> Answer:
-        """An attempt that ends with more bytes ``held`` than any before starts the count anew."""
+        """Repeat ``attempt`` until it succeeds. The failure count restarts when ``held`` grows."""
         failures, most = 0, held()
         while True:
             try:
@@ -85,15 +83,14 @@ class Downloader:
 
     @contextmanager
     def _connection(self) -> Iterator[None]:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        for slot in cycle(range(self.settings.connections)):
-            try:
-                taken = FileLock(self.folder / f".connection-{slot}.lock").acquire(timeout=0.05)
-            except Timeout:
-                continue
-            with taken:
-                yield
-            return
+        """Wait for one of the connections that the folder's users share."""
+        slots = [self.folder / f".connection-{n}.lock" for n in range(self.settings.connections)]
+        while not (slot := first_free(slots)):
+            time.sleep(0.05)
+        try:
+            yield
+        finally:
+            slot.release()
 
     def _read_once(self, url: str, parse: Callable[[str], Answer | None]) -> Answer:
         with _get(url, 0) as response:
@@ -140,7 +137,7 @@ def _size(path: Path) -> int:
 
 
 def _fault_in(path: Path, md5: str | None) -> str | None:
-    """Without a checksum, the compression's own must do."""
+    """What is wrong with the file, by its MD5 or else by unpacking it; None if nothing is."""
     if md5:
         return None if md5_of(path) == md5 else "it does not match its .md5"
     try:

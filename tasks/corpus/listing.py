@@ -10,10 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from filelock import FileLock
-
 from tasks.base.errors import InputError
 from tasks.io.files import file_digest, read_json, write_json
+from tasks.io.locks import Lock
 from tasks.io.streams import is_side_file, numeric_order
 from tasks.runtime.shared_listings import agreed
 from tasks.runtime.terminal import say
@@ -46,7 +45,7 @@ class LocalFile:
 
     @contextmanager
     def fetched(self) -> Iterator[Path]:
-        """What was read must be what was fingerprinted, and a change explains any other error."""
+        """Yield the path. Afterwards, raise if the file has changed since it was fingerprinted."""
         try:
             self._check_md5()
             yield self.path
@@ -64,7 +63,7 @@ class LocalFile:
 
 
 def md5_in(text: str) -> str | None:
-    """From NLM's ``MD5(NAME)= HEX`` or md5sum's ``HEX  NAME``."""
+    """The checksum in NLM's ``MD5(NAME)= HEX`` or md5sum's ``HEX  NAME``."""
     found = re.match(r"\s*(?:MD5 ?\(.*\) ?= ?)?([0-9a-fA-F]{32})\b", text)
     return found[1].lower() if found else None
 
@@ -97,7 +96,7 @@ def _files_at(path: Path) -> Iterator[Path]:
 
 
 def agreed_files(key: str, find: Callable[[], Sequence[Path]], workdir: Path) -> list[LocalFile]:
-    """What ``find`` gives, fingerprinted. Every worker of a pool gets the first one's answer."""
+    """The files that ``find`` gives, with digests. A pool's workers all get the first's list."""
     found = agreed(key, lambda: _fingerprinted(find(), workdir))
     return [LocalFile(Path(path), digest) for path, digest in found]
 
@@ -111,11 +110,10 @@ def input_files(pattern: str, workdir: Path) -> list[LocalFile]:
 
 
 def _fingerprinted(paths: Sequence[Path], workdir: Path) -> list[list[str]]:
-    """Hashes only the files whose size or dates are new to this work folder."""
+    """Each path and its digest, which is cached until the file's size or dates change."""
     stamps = {str(path): _stamp(path) for path in map(Path.absolute, paths)}
     cache = workdir / "inputs.json"
-    (workdir / "locks").mkdir(parents=True, exist_ok=True)
-    with FileLock(workdir / "locks" / cache.name):
+    with Lock(workdir / "locks" / cache.name):
         known = {}
         with suppress(FileNotFoundError, ValueError):
             known = read_json(cache)

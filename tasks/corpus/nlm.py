@@ -7,13 +7,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock
-
 from tasks.base.errors import InputError
 from tasks.corpus.download import Downloader
 from tasks.corpus.listing import InputFile, LocalFile, agreed_files
 from tasks.corpus.settings import NlmSettings
 from tasks.io.files import read_json, write_json
+from tasks.io.locks import Lock
 from tasks.runtime.shared_listings import agreed
 
 _FILE_NAME = re.compile(r"pubmed(\d\d)n(\d{4})\.xml\.gz")
@@ -85,7 +84,7 @@ def _folders(settings: NlmSettings) -> list[str]:
 
 
 def _chosen(paths: Iterable[str], settings: NlmSettings) -> list[str]:
-    """From ``folder/name`` paths. Around the new year, folders may hold two years' files."""
+    """The newest year's ``folder/name`` paths, in order. Folders may hold two years' files."""
     numbered = sorted(
         (found[1], found[2], path)
         for path in paths
@@ -122,8 +121,7 @@ def _listing(downloader: Downloader) -> list[str]:
     """The server's files, as last listed unless that was long ago."""
     settings, kept = downloader.settings, downloader.folder / "listing.json"
     asked = [f"{settings.url.rstrip('/')}/{folder}/" for folder in _folders(settings)]
-    downloader.folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(downloader.folder / ".listing.lock"):
+    with Lock(downloader.folder / ".listing.lock"):
         with suppress(ValueError):
             if _is_fresh(kept, settings) and (last := read_json(kept))["asked"] == asked:
                 return list(last["paths"])
@@ -138,6 +136,6 @@ def _listing(downloader: Downloader) -> list[str]:
 
 
 def _names_in(page: str) -> list[str] | None:
-    """A file is ready once its checksum is listed. A new year's updates folder has no files."""
+    """The files whose checksums the page lists, or None if it is not a folder's listing."""
     names = sorted(set(re.findall(r"(pubmed\d\dn\d{4}\.xml\.gz)\.md5", page)))
     return names if names or re.search("Index of|Directory listing", page) else None

@@ -15,10 +15,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import platformdirs
-from filelock import FileLock
 
 from tasks.base.errors import DownloadError
 from tasks.io.files import file_digest
+from tasks.io.locks import Lock
 from tasks.mesh.reading import read_vocabulary
 from tasks.mesh.vocabulary import Vocabulary
 from tasks.runtime.terminal import say
@@ -74,8 +74,7 @@ class BundledFile:
         if self._is_at(path):
             return path
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(path.with_name(f".{self.name}.lock")):
+            with Lock(path.with_name(f".{self.name}.lock")):
                 if not self._is_at(path):
                     self._download(path)
         except OSError as error:

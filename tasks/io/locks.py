@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from tasks.base.errors import SettingsError
@@ -39,10 +40,14 @@ class Lock:
         self.release()
 
 
+def first_free(paths: Iterable[Path]) -> Lock | None:
+    """Acquire the first of these locks that nobody holds, if there is one."""
+    return next((lock for lock in map(Lock, paths) if lock.acquire(wait=False)), None)
+
+
 def is_held(path: Path) -> bool:
-    lock = Lock(path)
     if not path.exists():
         return False
-    if free := lock.acquire(wait=False):
-        lock.release()
+    if free := first_free([path]):
+        free.release()
     return not free
