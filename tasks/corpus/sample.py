@@ -41,7 +41,8 @@ class Wheel:
     def download(self, folder: Path) -> Path:
         options = ["--no-deps", "--only-binary=:all:", "--ignore-requires-python", "--no-input"]
         options += ["--quiet", "--disable-pip-version-check", "--retries=3", f"--dest={folder}"]
-        command = [sys.executable, "-m", "pip", "download", *options, self.requirement]
+        # Without -P, Python would look for pip in the current folder first.
+        command = [sys.executable, "-P", "-m", "pip", "download", *options, self.requirement]
         result = subprocess.run(command, capture_output=True, text=True, errors="replace")
         if result.returncode:
             cause = ["pip failed", *result.stderr.strip().splitlines()][-1].removeprefix("ERROR: ")

@@ -3,12 +3,14 @@
 import gzip
 import hashlib
 import json
+import re
 import threading
 import zipfile
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -221,6 +223,21 @@ def test_a_damaged_sample_is_fetched_again_and_only_once(bundled, tmp_path, caps
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(lambda _: bundled.path().read_text(), range(2))) == ["content"] * 2
     assert Counter(capsys.readouterr().err.split())["Downloading"] == 1
+
+
+def test_the_download_runs_no_code_from_the_current_folder(bundled, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for module in ("pip", "optparse", "runpy", "sitecustomize"):
+        Path(f"{module}.py").write_text("open('ran', 'w')")
+    assert bundled.path().read_text() == "content"
+    assert not Path("ran").exists()
+
+
+def test_no_python_that_meshline_starts_imports_from_the_current_folder():
+    root = Path(download.__file__).parents[2]
+    files = [file for top in ("pipeline", "tasks") for file in (root / top).rglob("*.py")]
+    source = "".join(file.read_text() for file in files)
+    assert set(re.findall(r"sys\.executable,?\s*(.{4})", source)) <= {'"-P"', '"-I"'}
 
 
 @pytest.mark.parametrize(
