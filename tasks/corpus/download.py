@@ -16,7 +16,7 @@ from tasks.corpus.settings import NlmSettings
 from tasks.io.locks import Lock, first_free
 from tasks.io.streams import open_contents
 from tasks.runtime.progress import report
-from tasks.runtime.terminal import say
+from tasks.runtime.terminal import counted, say
 
 Answer = TypeVar("Answer")
 
@@ -73,7 +73,7 @@ class Downloader:
             failures, most = (0 if held() > most else failures + 1), max(most, held())
             if failures >= self.settings.attempts:
                 raise DownloadError(
-                    f"Could not download {url} in {failures} attempts ({failure}); check the "
+                    f"Could not download {url} in {counted(failures, 'attempt')} ({failure}); check the "
                     "network and run the same command again, which keeps what has arrived."
                 )
             backed_off = self.settings.first_pause_s * 2 ** max(failures - 1, 0)
@@ -125,7 +125,7 @@ def _get(url: str, start: int) -> requests.Response:
     response.close()
     if status < 500 and status not in _WORTH_RETRYING:
         raise DownloadError(
-            f"{url} answered HTTP {status}; check corpus.nlm.url and mesh_url. NLM withdraws its "
+            f"{url} answered HTTP {status}; check corpus.nlm.url. NLM withdraws its "
             "files each December: set corpus.nlm.relist_after_hours to 0 to list the new ones."
         )
     asked = response.headers.get("Retry-After", "")

@@ -4,16 +4,17 @@ import re
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tasks.base.errors import InputError
+from tasks.base.errors import DownloadError, InputError
 from tasks.corpus.download import Downloader
 from tasks.corpus.listing import InputFile, LocalFile, agreed_files
 from tasks.corpus.settings import NlmSettings
 from tasks.io.files import read_json, write_json
 from tasks.io.locks import Lock
 from tasks.runtime.shared_listings import agreed
+from tasks.runtime.terminal import say
 
 _FILE_NAME = re.compile(r"pubmed(\d\d)n(\d{4})\.xml\.gz")
 
@@ -64,11 +65,37 @@ def nlm_vocabulary(settings: NlmSettings, citations: InputFile, workdir: Path) -
         mirrored = Path(settings.url).expanduser() / name
         if not _is_address(settings.url) and mirrored.is_file():
             return [mirrored]
-        downloader = Downloader(workdir / "downloads", settings)
-        stale = not _is_fresh(downloader.folder / name, settings)
-        return [downloader.fetch(place, has_md5=False, again=stale)]
+        return [_download_mesh(place, year, Downloader(workdir / "downloads", settings))]
 
     return agreed_files(f"mesh {place}", look, workdir)[0]
+
+
+def _download_mesh(url: str, year: str, downloader: Downloader) -> Path:
+    """The file from ``url``, else from NLM's other folder, else as it was last downloaded.
+
+    MESH_FILES moves on to the next year up to two months before the baseline does, and the
+    baseline's MeSH is then in the folder named for its year.
+    """
+    settings, cached = downloader.settings, downloader.folder / url.rpartition("/")[2]
+    if _is_fresh(cached, settings):
+        return cached
+    folders = ("/MESH_FILES/", f"/{year}/")
+    urls = dict.fromkeys([url, url.replace(*folders), url.replace(folders[1], folders[0])])
+    # A missing file may answer with a web page, so no address is retried until each was tried.
+    once = replace(downloader, settings=settings.model_copy(update={"attempts": 1}))
+    for client in (once, downloader):
+        for address in urls:
+            try:
+                return client.fetch(address, has_md5=False, again=True)
+            except DownloadError as error:
+                say(str(error).partition("; ")[0])
+        if cached.exists():
+            say(f"Using the copy of MeSH that was downloaded earlier, {cached}")
+            return cached
+    raise DownloadError(
+        f"Could not download MeSH {year} from {' or '.join(urls)}; check the network and "
+        "corpus.nlm.mesh_url, or give the file as --vocabulary."
+    )
 
 
 def _is_address(place: str) -> bool:

@@ -180,6 +180,45 @@ def test_a_whole_corpus_and_then_one_update(server):
         assert plan(server).fingerprint == stage.fingerprint
 
 
+CURRENT, ARCHIVED = "/mesh/MESH_FILES/xmlmesh/desc2026.gz", "/mesh/2026/xmlmesh/desc2026.gz"
+
+
+def mesh_from(server, address=CURRENT, **changes):
+    url = server.url + address.replace("2026", "{year}")
+    return plan(server, mesh_url=url, relist_after_hours=0, **changes).vocabulary.file
+
+
+def move_mesh(server, address):
+    (server.root / address[1:]).parent.mkdir(parents=True)
+    return (server.root / "desc2026.gz").rename(server.root / address[1:])
+
+
+@pytest.mark.parametrize(("asked", "found"), [(CURRENT, ARCHIVED), (ARCHIVED, CURRENT)])
+@pytest.mark.parametrize("fault", [None, "html", "busy"])
+def test_mesh_is_found_in_either_folder_without_a_wait(server, asked, found, fault):
+    server.faults[asked] = [fault] * 9
+    assert move_mesh(server, found).read_bytes() == mesh_from(server, asked).path.read_bytes()
+    assert not server.pauses
+
+
+def test_mesh_is_tried_again_when_there_is_no_copy(server):
+    server.faults[ARCHIVED] = ["busy", "corrupt", "html"]
+    assert move_mesh(server, ARCHIVED).read_bytes() == mesh_from(server).path.read_bytes()
+
+
+@pytest.mark.parametrize("fault", [None, "html", "busy"])
+def test_withdrawn_mesh_is_taken_from_the_last_download(server, fault, capsys):
+    published = move_mesh(server, CURRENT)
+    first = mesh_from(server)
+    published.unlink()
+    server.faults[CURRENT] = [fault] * 9
+    assert mesh_from(server) == first
+    assert "downloaded earlier" in capsys.readouterr().err
+    first.path.unlink()
+    with pytest.raises(DownloadError, match=f"{CURRENT} or .*{ARCHIVED}.*--vocabulary"):
+        mesh_from(server)
+
+
 def test_newest_files_and_gaps(server):
     assert labels(plan(server, newest_files=2)) == ["0002", "0003"]
     assert labels(plan(server, updates=False)) == ["0001", "0002"]
