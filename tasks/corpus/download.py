@@ -73,8 +73,8 @@ class Downloader:
             failures, most = (0 if held() > most else failures + 1), max(most, held())
             if failures >= self.settings.attempts:
                 raise DownloadError(
-                    f"Could not download {url} in {counted(failures, 'attempt')} ({failure}); check the "
-                    "network and run the same command again, which keeps what has arrived."
+                    f"Could not download {url} in {counted(failures, 'attempt')} ({failure}); "
+                    "check the network and run the same command again, which keeps what has arrived."
                 )
             backed_off = self.settings.first_pause_s * 2 ** max(failures - 1, 0)
             pause = min(max(backed_off, failure.pause_s), _LONGEST_PAUSE_S)

@@ -92,7 +92,7 @@ def test_clean_keeps_running_resumable_and_linked_work(meshline, workdir):
     running = finish(workdir, "running", 1)
     finish(workdir, "bookmarked", 2)
     (workdir / "best").symlink_to(f"checkpoints/{name('bookmarked')}/weights")
-    finish(workdir, "linked", 3).forget()
+    finish(workdir, "linked", 3).delete()
     publish(workdir, "cnn")
     record(workdir, ["cnn", "llda", "failed"], 4, error="Killed.")
     resumable = Checkpoint(workdir, name("llda")).scratch
