@@ -7,7 +7,7 @@ from tasks.base.counts import Counts
 from tasks.base.predictions import Predictions
 from tasks.scoring.bootstrap import Bootstrap, Estimate
 from tasks.scoring.gold import Gold
-from tasks.scoring.hierarchy import Ancestry
+from tasks.scoring.hierarchy import Hierarchy
 from tasks.scoring.measures import Tally
 from tasks.scoring.settings import ScoringSettings
 
@@ -21,7 +21,7 @@ class Evaluation:
     def __init__(self, gold: Gold, settings: ScoringSettings) -> None:
         self.gold = gold
         self.settings = settings
-        self._ancestry = Ancestry.of(gold.vocabulary.parents)
+        self._hierarchy = Hierarchy(gold.vocabulary, settings.lca_edges)
         self._bootstrap = Bootstrap(len(gold), settings)
         self._tallies: dict[str, Tally] = {}
         self._scopes: dict[str, tuple[str, ...]] = {}
@@ -34,14 +34,13 @@ class Evaluation:
             scope = self.gold.flags(only)
             predictions = predictions.where(scope[predictions.scores.columns])
             gold = gold.where(scope[gold.columns])
-        options = (self._ancestry, self.settings.ranks, self.settings.lca_edges)
-        self._tallies[name] = Tally.in_full(predictions, gold, *options)
+        self._tallies[name] = Tally.in_full(predictions, gold, self._hierarchy, self.settings.ranks)
 
     def by_heading(self, name: str) -> Counts:
         return self._tallies[name].by_heading
 
     def result(self, reference: str | None = None) -> Json:
-        """With each system tested against ``reference``, on the headings that it covers."""
+        """Every system's scores, tested against ``reference`` on the headings that it covers."""
         whole = {
             name: self._bootstrap.estimates(tally)
             for name, tally in self._tallies.items()
@@ -50,11 +49,11 @@ class Evaluation:
         subsets = {scope: self._subset(scope) for scope in dict.fromkeys(self._scopes.values())}
         systems = {}
         for name, tally in self._tallies.items():
-            rivals = subsets[self._scopes[name]] if name in self._scopes else whole
+            compared = subsets[self._scopes[name]] if name in self._scopes else whole
             systems[name] = {
                 **tally.scores(),
                 "scored_on": len(self._scopes[name]) if name in self._scopes else "all",
-                **self._uncertainty(name, rivals, reference),
+                **self._uncertainty(name, compared, reference),
                 **self._by_indexing(tally),
             }
         return {
@@ -67,11 +66,11 @@ class Evaluation:
                     "headings": list(scope),
                     "systems": {
                         name: {measure: own[measure].score for measure in ("micro_f", "macro_f")}
-                        | self._uncertainty(name, rivals, reference)
-                        for name, own in rivals.items()
+                        | self._uncertainty(name, compared, reference)
+                        for name, own in compared.items()
                     },
                 }
-                for scope, rivals in subsets.items()
+                for scope, compared in subsets.items()
                 if scope
             ],
         }
@@ -86,11 +85,13 @@ class Evaluation:
                 found[name] = self._bootstrap.estimates(tally.within(scope))
         return found
 
-    def _uncertainty(self, name: str, rivals: dict[str, Estimates], reference: str | None) -> Json:
-        own, level = rivals[name], self.settings.confidence
+    def _uncertainty(
+        self, name: str, compared: dict[str, Estimates], reference: str | None
+    ) -> Json:
+        own, level = compared[name], self.settings.confidence
         found: Json = {"intervals": {measure: own[measure].interval(level) for measure in own}}
-        if reference in rivals and reference != name:
-            theirs = rivals[reference]
+        if reference in compared and reference != name:
+            theirs = compared[reference]
             found["against_reference"] = {
                 measure: own[measure].against(theirs[measure])
                 for measure in own
@@ -116,7 +117,10 @@ def evaluate(
     covered: Mapping[str, Collection[str]] | None = None,
     settings: ScoringSettings | None = None,
 ) -> Json:
-    """``covered`` holds the heading ids of each system that covers only some."""
+    """Each system's scores, intervals and test against ``reference``, as ``metrics.json`` has them.
+
+    ``covered`` holds the heading ids of each system that covers only some.
+    """
     for predictions in systems.values():
         gold = gold.including(predictions.headings)
     evaluation = Evaluation(gold, settings or ScoringSettings())

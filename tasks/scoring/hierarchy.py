@@ -1,14 +1,16 @@
-"""Ancestors in the descriptor parent graph, and the hierarchical measures' counts."""
+"""The hierarchy as BioASQ's scorer, HEMKit, sees it, and the paths that lead up from a heading.
 
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Self
+Above the top descriptors stands a node for each category (a tree number's first character), then a
+root, then a top node, which is also the parent of each heading that has no tree number.
+A key is ``row * width + node``: one node in the set of one citation.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from tasks.base.arrays import (
     Array,
-    Ints,
     Offsets,
     SparseRows,
     distinct,
@@ -18,6 +20,19 @@ from tasks.base.arrays import (
     positions_in,
 )
 from tasks.base.counts import Counts
+from tasks.mesh.vocabulary import Vocabulary
+
+DUMMY, _TOP, _FIRST_HEADING = 0, 1, 2
+"""``DUMMY`` ends every path, so that any two headings have a common ancestor."""
+PADDING = -1
+
+
+class Paths(NamedTuple):
+    """For each node, a run of the upward paths from it, in ascending order of their nodes."""
+
+    offsets: Offsets
+    nodes: Array
+    """Paths × steps, from the node itself to ``DUMMY``, then ``PADDING``."""
 
 
 def overlap(assigned: Array, gold: Array, height: int, width: int) -> Counts:
@@ -26,68 +41,68 @@ def overlap(assigned: Array, gold: Array, height: int, width: int) -> Counts:
     return Counts(*(np.bincount(keys // width, minlength=height) for keys in sets))
 
 
-@dataclass(frozen=True)
-class Ancestry:
-    """For each heading a run of links: to itself, and to each ancestor by one shortest path."""
+class Hierarchy:
+    """Paths climb at most ``edges`` edges. Ancestors are one edge further, as in HEMKit."""
 
-    offsets: Offsets
-    ancestors: Ints
-    edges: Array
-    below: Array
-    """The link to the heading just below the ancestor on that path; the own link's is itself."""
+    def __init__(self, vocabulary: Vocabulary, edges: int) -> None:
+        parents = _parents(vocabulary)
+        self.width = len(parents)
+        self.paths = _paths(parents, edges)
+        nodes = _paths(parents, edges + 1).nodes.astype(np.int64)
+        pairs = distinct((nodes[:, :1] * self.width + nodes)[nodes > DUMMY])
+        lower, self._ancestors = np.divmod(pairs, self.width)
+        self._offsets = offsets_of(np.bincount(lower, minlength=self.width))
+        # True of a node and itself, and of the few MeSH headings that are each other's ancestors.
+        self._is_mutual = positions_in(self._ancestors * self.width + lower, pairs)[1]
 
-    @classmethod
-    def of(cls, parents: SparseRows) -> Self:
-        width = parents.height
-        keys = np.arange(width, dtype=np.int64) * (width + 1)
-        edges, below, newest = np.zeros(width, np.int64), keys, keys
-        while len(newest):
-            runs, entries = gather_runs(parents.offsets, newest % width)
-            came_from = newest[owners(runs)]
-            reached = came_from // width * width + parents.columns[entries]
-            reached, firsts = np.unique(reached, return_index=True)
-            fresh = ~positions_in(reached, np.sort(keys))[1]
-            newest = reached[fresh]
-            keys, below = np.append(keys, newest), np.append(below, came_from[firsts[fresh]])
-            edges = np.append(edges, np.full(len(newest), edges[-1] + 1))
-        order = np.argsort(keys)
-        headings, ancestors = np.divmod(keys[order], width)
-        offsets = offsets_of(np.bincount(headings, minlength=width))
-        below = np.searchsorted(keys[order], below[order])
-        return cls(offsets, ancestors.astype(np.int32), edges[order], below)
-
-    @property
-    def width(self) -> int:
-        return len(self.offsets) - 1
-
-    @cached_property
-    def _is_mutual(self) -> Array:
-        """MeSH has a few cycles, whose headings are each other's ancestors, as is one its own."""
-        headings, ancestors = owners(self.offsets).astype(np.int64), self.ancestors.astype(np.int64)
-        keys = headings * self.width + ancestors
-        return positions_in(ancestors * self.width + headings, keys)[1]
-
-    def climb(self, keys: Array) -> tuple[Array, Array, Array]:
-        """Every link of these ``row * width + column`` keys: whose it is, the link, its key."""
-        columns = keys % self.width
-        runs, links = gather_runs(self.offsets, columns)
-        starts = owners(runs)
-        return starts, links, (keys - columns)[starts] + self.ancestors[links]
+    def keys_of(self, headings: SparseRows) -> Array:
+        """The keys of a citations × headings matrix's entries, ascending."""
+        return headings.entry_rows.astype(np.int64) * self.width + headings.columns + _FIRST_HEADING
 
     def with_ancestors(self, keys: Array) -> Array:
-        return distinct(self.climb(keys)[2])
+        return distinct(self._ancestors_of(keys)[0])
 
     def most_specific(self, keys: Array) -> Array:
         """Without the headings that are above another of the same citation."""
-        _, links, above = self.climb(keys)
-        specific: Array = keys[~positions_in(keys, np.sort(above[~self._is_mutual[links]]))[1]]
+        above, pairs = self._ancestors_of(keys)
+        specific: Array = keys[~positions_in(keys, np.sort(above[~self._is_mutual[pairs]]))[1]]
         return specific
 
-    def paths(self, keys: Array, links: Array) -> Array:
-        """The keys along these links, both ends included, in the rows of ``keys``."""
-        found, row_starts = [np.zeros(0, np.int64)], keys - keys % self.width
-        while len(links):
-            found.append(row_starts + self.ancestors[links])
-            going_on = self.edges[links] > 0
-            row_starts, links = row_starts[going_on], self.below[links[going_on]]
-        return np.concatenate(found)
+    def _ancestors_of(self, keys: Array) -> tuple[Array, Array]:
+        """The keys of these nodes and their ancestors, and their positions in ``_ancestors``."""
+        nodes = keys % self.width
+        runs, pairs = gather_runs(self._offsets, nodes)
+        return (keys - nodes)[owners(runs)] + self._ancestors[pairs], pairs
+
+
+def _parents(vocabulary: Vocabulary) -> list[list[int]]:
+    """Each node's parents, ascending. The categories and the root follow the headings."""
+    letters = sorted({tree[:1] for tree in vocabulary.tree_columns})
+    categories = {letter: column for column, letter in enumerate(letters, len(vocabulary))}
+    columns, root = vocabulary.tree_columns, _FIRST_HEADING + len(vocabulary) + len(letters)
+    headings = []
+    for own, trees in enumerate(vocabulary.trees):
+        above = {columns.get(tree.rpartition(".")[0], categories[tree[:1]]) for tree in trees}
+        headings.append(sorted(_FIRST_HEADING + column for column in above - {own}) or [_TOP])
+    return [[], [DUMMY], *headings, *[[root]] * len(letters), [_TOP]]
+
+
+def _paths(parents: list[list[int]], edges: int) -> Paths:
+    """A path ends after ``edges`` edges, at the top node, or before it would repeat a node."""
+    offsets = offsets_of([len(own) for own in parents])
+    above = np.array([parent for own in parents for parent in own], np.int32)
+    growing, ended = np.arange(_TOP, len(parents), dtype=np.int32)[:, None], []
+    while len(growing):
+        runs, places = gather_runs(offsets, growing[:, -1])
+        growing, steps = growing[owners(runs)], above[places]
+        steps[(growing == steps[:, None]).any(axis=1) | (growing.shape[1] > edges)] = DUMMY
+        growing = np.column_stack([growing, steps])
+        ended.append(growing[steps == DUMMY])
+        growing = growing[steps != DUMMY]
+    padding = [((0, 0), (0, growing.shape[1] - part.shape[1])) for part in ended]
+    nodes = np.concatenate(
+        [np.pad(*pair, constant_values=PADDING) for pair in zip(ended, padding, strict=True)]
+    )
+    nodes = nodes[np.lexsort(nodes.T[::-1])]
+    nodes = nodes[np.append(True, (nodes[1:] != nodes[:-1]).any(axis=1))]
+    return Paths(offsets_of(np.bincount(nodes[:, 0], minlength=len(parents))), nodes)

@@ -1,91 +1,121 @@
 """The enlarged sets of LCA-F (Kosmopoulos et al. 2015), for many citations at once.
 
-A key is ``row * width + column``: one heading of one citation.
+It follows BioASQ's scorer, HEMKit, where that differs from the paper. Of equally short paths it
+takes the one through the lowest ids. Keys are those of ``Hierarchy``.
 """
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
-from tasks.base.arrays import Array, Flags, distinct, positions_in
-from tasks.scoring.hierarchy import Ancestry
+from tasks.base.arrays import Array, Flags, distinct, gather_runs, owners, positions_in
+from tasks.scoring.hierarchy import PADDING, Hierarchy
 
 
-class _Reach(NamedTuple):
-    """One side's most specific headings, and the ancestors within reach of each."""
+class _Links(NamedTuple):
+    """Each row is the start of a path, from a heading up to one of its ancestors."""
 
-    keys: Array
-    starts: Array
-    links: Array
-    ancestors: Array
-    """``starts``, ``links`` and ``ancestors`` are as ``Ancestry.climb`` gives them."""
-    reached: Array
-    """The distinct ancestors, ascending."""
-    shortest: Array
-    """The shortest link to each of those."""
+    heading: Array
+    ancestor: Array
+    path: Array
+    edges: Array
+    side: Array
+    """0 for an assigned heading and 1 for a gold one."""
 
-    @classmethod
-    def of(cls, ancestry: Ancestry, keys: Array, most_edges: int) -> Self:
-        keys = ancestry.most_specific(keys)
-        climbed = ancestry.climb(keys)
-        near = ancestry.edges[climbed[1]] <= most_edges
-        starts, links, ancestors = (part[near] for part in climbed)
-        firsts = _first_of_each(ancestors, ancestry.edges[links])
-        return cls(keys, starts, links, ancestors, ancestors[firsts], links[firsts])
+    def take(self, rows: Array) -> "_Links":
+        return _Links(*(column[rows] for column in self))
 
 
-def lca_sets(
-    ancestry: Ancestry, assigned: Array, gold: Array, most_edges: int
-) -> tuple[Array, Array]:
+def lca_sets(hierarchy: Hierarchy, assigned: Array, gold: Array) -> tuple[Array, Array]:
     """Both sets of keys, enlarged along the paths to their lowest common ancestors."""
-    sides = [_Reach.of(ancestry, keys, most_edges) for keys in (assigned, gold)]
-    options = [_lowest_common(ancestry, *pair) for pair in (sides, sides[::-1])]
-    # Headings are numbered through both sides, the assigned first.
-    headings = np.append(options[0][0], options[1][0] + len(sides[0].keys)).astype(np.int64)
-    links, ancestors = (np.append(options[0][part], options[1][part]) for part in (1, 2))
-    taken = _minimal_cover(headings, ancestors, ancestry.width)
-    common, is_gold = distinct(ancestors[taken]), headings[taken] >= len(sides[0].keys)
+    sets = [hierarchy.most_specific(keys) for keys in (assigned, gold)]
+    matched = sets[0][positions_in(sets[0], sets[1])[1]]
+    sides = [_all_links(hierarchy, keys, side) for side, keys in enumerate(sets)]
+    parts = [*_nearest(sides[0], sides[1], matched), *_nearest(sides[1], sides[0], matched)]
+    links = _Links(*map(np.concatenate, zip(*parts, strict=True)))
+    links = links.take(np.lexsort((links.path, links.edges, links.ancestor)))
+    links = _followed(links.take(_needed(links, hierarchy.width)), matched)
 
-    enlarged = []
-    for side, own in zip(sides, (taken[~is_gold], taken[is_gold]), strict=True):
-        # An ancestor that only the other side chose is joined to its nearest heading on this one.
-        others = common[~positions_in(common, np.sort(ancestors[own]))[1]]
-        joining = side.shortest[np.searchsorted(side.reached, others)]
-        paths = ancestry.paths(np.append(ancestors[own], others), np.append(links[own], joining))
-        enlarged.append(distinct(np.append(side.keys, paths)))
-    return enlarged[0], enlarged[1]
-
-
-def _lowest_common(ancestry: Ancestry, side: _Reach, other: _Reach) -> list[Array]:
-    """The links that lie on a shortest path from one of this side's headings to the other side."""
-    places, shared = positions_in(side.ancestors, other.reached)
-    starts, links, ancestors = (part[shared] for part in (side.starts, side.links, side.ancestors))
-    lengths = ancestry.edges[links] + ancestry.edges[other.shortest[places[shared]]]
-    least = np.full(len(side.keys), np.iinfo(np.int64).max)
-    np.minimum.at(least, starts, lengths)
-    return [part[lengths == least[starts]] for part in (starts, links, ancestors)]
+    nodes = hierarchy.paths.nodes[links.path]
+    keys = (links.heading - nodes[:, 0])[:, None] + nodes
+    on_path = np.arange(nodes.shape[1]) <= links.edges[:, None]
+    first, second = (
+        distinct(np.append(own, keys[on_path & (links.side == side)[:, None]]))
+        for side, own in enumerate(sets)
+    )
+    return first, second
 
 
-def _minimal_cover(headings: Array, ancestors: Array, width: int) -> Array:
-    """One of its options for each heading, such that no ancestor taken could be spared."""
-    keys, numbers, served = np.unique(ancestors, return_inverse=True, return_counts=True)
-    unpopularity = served.max(initial=0) - served[numbers]
-    kept: Flags = np.zeros(len(keys), bool)
-    kept[numbers[_first_of_each(headings, unpopularity)]] = True
-    while True:
-        live = np.flatnonzero(kept[numbers])
-        spare = kept.copy()
-        spare[numbers[live[np.bincount(headings[live])[headings[live]] == 1]]] = False
-        if not spare.any():
-            taken: Array = live[_first_of_each(headings[live], unpopularity[live])]
-            return taken
-        # Two spare ancestors may stand in for each other, so a citation drops one at a time.
-        spares = np.flatnonzero(spare)
-        kept[spares[_first_of_each(keys[spares] // width, served[spares])]] = False
+def _all_links(hierarchy: Hierarchy, keys: Array, side: int) -> _Links:
+    """A link for every step of every path from these headings, path by path."""
+    runs, paths = gather_runs(hierarchy.paths.offsets, keys % hierarchy.width)
+    nodes = hierarchy.paths.nodes[paths]
+    rows, edges = np.nonzero(nodes != PADDING)
+    headings = keys[owners(runs)[rows]]
+    ancestors = headings - nodes[rows, 0] + nodes[rows, edges]
+    return _Links(headings, ancestors, paths[rows], edges, np.full(len(rows), side, np.int8))
 
 
-def _first_of_each(groups: Array, order: Array) -> Array:
-    """For each group, ascending, the place of its entry with the least ``order``, or the first."""
-    ranked = np.argsort(groups * (order.max(initial=0) + 1) + order, kind="stable")
-    firsts: Array = ranked[np.diff(groups[ranked], prepend=-1) > 0]
-    return firsts
+def _nearest(own: _Links, other: _Links, matched: Array) -> tuple[_Links, _Links]:
+    """Both halves of the shortest routes from each unmatched heading to the other side."""
+    reached, numbers = np.unique(other.ancestor, return_inverse=True)
+    descent = _least(numbers, other.edges)
+    places, common = positions_in(own.ancestor, reached)
+    rows = np.flatnonzero(common & ~positions_in(own.heading, matched)[1])
+    # A path stops at the first ancestor that the other side reaches too.
+    rows = rows[_starts(rows - own.edges[rows])]
+    lengths = own.edges[rows] + descent[places[rows]]
+    headings = np.cumsum(_starts(own.heading[rows])) - 1
+    rows = rows[lengths == _least(headings, lengths)[headings]]
+    used = np.zeros(len(reached), bool)
+    used[places[rows]] = True
+    return own.take(rows), other.take(used[numbers] & (other.edges == descent[numbers]))
+
+
+def _needed(links: _Links, width: int) -> Flags:
+    """The links that are left once each ancestor is dropped whose headings all have another.
+
+    As in HEMKit, the ancestor that joins the most headings is tried first.
+    """
+    keys, ancestor_of_link = np.unique(links.ancestor, return_inverse=True)
+    heading_of_link = np.unique(links.heading, return_inverse=True)[1]
+    ancestors, headings = np.divmod(distinct(ancestor_of_link << 32 | heading_of_link), 1 << 32)
+    citations = keys // width
+    order = np.lexsort((-keys, -np.bincount(ancestors), citations))
+    turns = np.empty(len(keys), np.int64)
+    turns[order] = np.arange(len(keys)) - np.searchsorted(citations, citations)
+    choices, kept, turns = np.bincount(headings), np.zeros(len(keys), bool), turns[ancestors]
+    for turn in range(turns.max(initial=-1) + 1):
+        pairs = np.flatnonzero(turns == turn)
+        kept[ancestors[pairs[choices[headings[pairs]] == 1]]] = True
+        choices[headings[pairs[~kept[ancestors[pairs]]]]] -= 1
+    needed: Flags = kept[ancestor_of_link]
+    return needed
+
+
+def _followed(links: _Links, matched: Array) -> _Links:
+    """The links that enlarge the sets, from links in order of ancestor and then length.
+
+    Each unmatched heading follows its first. An ancestor that only one side then reaches is
+    joined to the other side by its shortest link.
+    """
+    firsts = np.unique(links.heading, return_index=True)[1]
+    firsts = firsts[~positions_in(links.heading[firsts], matched)[1]]
+    ends = links.ancestor * 2 + links.side
+    reached = distinct(ends[firsts])
+    lacking = reached[~positions_in(reached ^ 1, reached)[1]] ^ 1
+    known, shortest = np.unique(ends, return_index=True)
+    return links.take(np.append(firsts, shortest[np.searchsorted(known, lacking)]))
+
+
+def _least(groups: Array, values: Array) -> Array:
+    """The least value of each group, which are numbered from 0."""
+    least = np.full(groups.max(initial=-1) + 1, values.max(initial=0))
+    np.minimum.at(least, groups, values)
+    return least
+
+
+def _starts(groups: Array) -> Flags:
+    """The first of each run of equal, non-negative numbers."""
+    starts: Flags = np.diff(groups, prepend=-1) != 0
+    return starts

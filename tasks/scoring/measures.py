@@ -1,6 +1,6 @@
 """BioASQ's measures.
 
-A ``Tally`` keeps what each citation adds to each measure. Weighing the citations then gives the
+A ``Tally`` keeps what each citation adds to each measure. Weighting the citations then gives the
 scores of the whole split, of a part of it and of a bootstrap resample in the same way.
 """
 
@@ -14,11 +14,11 @@ import numpy as np
 from tasks.base.arrays import Array, Flags, SparseRows
 from tasks.base.counts import Counts, found_in, ratio
 from tasks.base.predictions import Predictions
-from tasks.scoring.hierarchy import Ancestry, overlap
+from tasks.scoring.hierarchy import Hierarchy, overlap
 from tasks.scoring.lca import lca_sets
 
 HEADLINES = ("micro_f", "macro_f", "example_f", "hierarchical_f", "lca_f")
-_CITATIONS_AT_ONCE = 2000
+_CITATIONS_AT_ONCE = 1000
 
 
 @dataclass(frozen=True)
@@ -36,18 +36,14 @@ class Tally:
 
     @classmethod
     def in_full(
-        cls,
-        predictions: Predictions,
-        gold: SparseRows,
-        ancestry: Ancestry,
-        ranks: Sequence[int],
-        lca_edges: int,
+        cls, predictions: Predictions, gold: SparseRows, hierarchy: Hierarchy, ranks: Sequence[int]
     ) -> Self:
+        """For every measure, with P@k and nDCG@k at these ``ranks``."""
         parts = []
         for start in range(0, gold.height, _CITATIONS_AT_ONCE):
             stop = start + _CITATIONS_AT_ONCE
             given, wanted = predictions.slice(start, stop), gold.slice(start, stop)
-            sets = _set_measures(given.decisions, wanted, ancestry, lca_edges)
+            sets = _set_measures(given.decisions, wanted, hierarchy)
             parts.append(sets | _ranking_measures(given, wanted, ranks))
         tally = cls.of(predictions.decisions, gold)
         by_citation = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
@@ -90,7 +86,7 @@ class Tally:
 
     @cached_property
     def _matrices(self) -> list[Any]:
-        """Ones in headings × citations, for the headings that occur."""
+        """Hits, assigned and gold as 0/1 headings × citations, for the headings that occur."""
         occurring = np.flatnonzero(self.assigned.column_counts() + self.gold.column_counts())
         return [
             rows._replace(values=np.ones(len(rows.columns), "f4")).to_scipy().T.tocsr()[occurring]
@@ -105,15 +101,16 @@ def _mean(values: Array, weights: Array) -> Array:
 
 
 def _set_measures(
-    decisions: SparseRows, gold: SparseRows, ancestry: Ancestry, lca_edges: int
+    decisions: SparseRows, gold: SparseRows, hierarchy: Hierarchy
 ) -> dict[str, Array]:
-    assigned, wanted, shape = decisions.entry_keys, gold.entry_keys, (gold.height, gold.width)
+    assigned, wanted = hierarchy.keys_of(decisions), hierarchy.keys_of(gold)
+    shape = (gold.height, hierarchy.width)
     flat = overlap(assigned, wanted, *shape)
-    enlarged = (ancestry.with_ancestors(assigned), ancestry.with_ancestors(wanted))
+    enlarged = (hierarchy.with_ancestors(assigned), hierarchy.with_ancestors(wanted))
     families = {
         "example": flat,
         "hierarchical": overlap(*enlarged, *shape),
-        "lca": overlap(*lca_sets(ancestry, assigned, wanted, lca_edges), *shape),
+        "lca": overlap(*lca_sets(hierarchy, assigned, wanted), *shape),
     }
     measures = {"example_accuracy": ratio(flat.hits, flat.assigned + flat.gold - flat.hits)}
     for family, counts in families.items():

@@ -15,6 +15,6 @@ class ScoringSettings(Section):
     ranks: tuple[PositiveInt, ...] = (1, 3, 5, 10, 15)
     """The k of P@k and nDCG@k."""
     lca_edges: int = Field(default=4, ge=0)
-    """LCA-F follows a path upwards for at most this many edges."""
+    """LCA-F climbs at most this many edges and hierarchical F one more, as at BioASQ."""
     seed: int = Field(default=0, ge=0)
     """Seeds the resamples."""

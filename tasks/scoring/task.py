@@ -27,6 +27,7 @@ class ScoreSystems(Stage):
     settings: ScoringSettings = setting()
 
     label = "scores"
+    version = 2
     modules = ("tasks.scoring.results", "scipy.sparse")
 
     def build(self, folder: Path) -> None:

@@ -1,16 +1,19 @@
+import json
 import random
 
 import numpy as np
 import pytest
 
+from tasks.mesh.reading import read_vocabulary
 from tasks.scoring.evaluate import evaluate
-from tasks.scoring.hierarchy import Ancestry
-from tasks.scoring.lca import _minimal_cover, lca_sets
+from tasks.scoring.hierarchy import Hierarchy, overlap
+from tasks.scoring.lca import lca_sets
 from tasks.scoring.settings import ScoringSettings
+from tests.scoring import plain_lca
 from tests.scoring.cases import assigning, gold_of, vocabulary_of
 
 #   a        x     p and q are each other's parent
-#  b  c
+#  b  c          m and n have no tree number
 # d e  f     g has the parents e and f
 #    g
 SMALL = vocabulary_of(
@@ -23,6 +26,8 @@ SMALL = vocabulary_of(
         "f": "A.2.1",
         "g": "A.1.2.1 A.2.1.1",
         "x": "X",
+        "m": "",
+        "n": "",
         "p": "P Q.1",
         "q": "Q P.1",
     }
@@ -45,7 +50,9 @@ def measured(vocabulary, assigned, gold, family, edges=4):
         ("abd", "d", (1, 1)),
         ("d", "f", (1 / 3, 1 / 3)),
         ("g", "c", (1 / 3, 1)),
-        ("d", "x", (0, 0)),
+        # d, b, a, category A, root against x, category X, root
+        ("d", "x", (1 / 5, 1 / 3)),
+        ("m", "n", (1 / 2, 1 / 2)),
         ("de", "d", (2 / 3, 1)),
         ("pq", "pq", (1, 1)),
         ("", "d", (0, 0)),
@@ -55,14 +62,14 @@ def test_lca_measures_worked_by_hand(assigned, gold, expected):
     assert measured(SMALL, [set(assigned)], [gold], "lca") == pytest.approx(expected)
 
 
-def test_paths_stop_at_the_limit():
-    assert measured(SMALL, [{"d"}], ["f"], "lca", edges=1) == (0, 0)
+def test_headings_out_of_reach_meet_at_a_dummy_ancestor():
+    assert measured(SMALL, [{"d"}], ["f"], "lca", edges=1) == pytest.approx((1 / 3, 1 / 3))
 
 
-def test_an_ancestor_that_serves_two_headings_is_preferred():
-    # g is as near to h through e as through f, but i needs f anyway.
-    vocabulary = vocabulary_of({"e": "E", "f": "F", "g": "E.1 F.1", "h": "E.2 F.2", "i": "F.3"})
-    assert measured(vocabulary, [{"g", "i"}], ["h"], "lca") == pytest.approx((1 / 3, 1 / 2))
+def test_hierarchical_measures_climb_one_edge_further():
+    # d, b, a against f, c, a; and then with category A, the root and the top node
+    assert measured(SMALL, [{"d"}], ["f"], "hierarchical", 1) == pytest.approx((1 / 3, 1 / 3))
+    assert measured(SMALL, [{"d"}], ["f"], "hierarchical") == pytest.approx((4 / 6, 4 / 6))
 
 
 def drawn(seed, most_parents):
@@ -71,88 +78,46 @@ def drawn(seed, most_parents):
         parents = draw.sample(list(trees), draw.randint(1, most_parents)) if number > 2 else []
         places = [f"{trees[parent].split()[0]}.{number}" for parent in parents]
         trees[f"D{draw.randrange(100):02d}{number:02d}"] = " ".join(places or [f"T{number}"])
-    sets = [set(draw.sample(list(trees), draw.randint(1, 5))) for _ in range(120)]
-    return vocabulary_of(trees), sets[:60], sets[60:]
+    first, second = list(trees)[5:7]
+    trees[first] += f" {trees[second].split()[0]}.cycle"
+    trees[second] += f" {trees[first].split()[0]}.cycle"
+    trees |= {"E1": "", "E2": "", "E3": "U1.orphan"}
+    sets = [set(draw.sample(list(trees), draw.randint(0, 7))) for _ in range(160)]
+    return vocabulary_of(trees), sets[:80], sets[80:]
 
 
-def distances(vocabulary, ui):
-    found, queue = {ui: 0}, [ui]
-    for lower in queue:
-        for above in vocabulary.headings.take(
-            vocabulary.parents.row(vocabulary.headings.numbers[lower])[0]
-        ):
-            if above not in found:
-                found[above] = found[lower] + 1
-                queue.append(above)
-    return found
+def enlarged_counts(vocabulary, assigned, gold, edges):
+    hierarchy = Hierarchy(vocabulary, edges)
+    keys = [hierarchy.keys_of(gold_of(vocabulary, side).matrix) for side in (assigned, gold)]
+    sets = {"hierarchical": map(hierarchy.with_ancestors, keys), "lca": lca_sets(hierarchy, *keys)}
+    return {name: overlap(*pair, len(gold), hierarchy.width) for name, pair in sets.items()}
 
 
-def mean_overlap(pairs):
-    return tuple(np.mean([[len(a & b) / len(a), len(a & b) / len(b)] for a, b in pairs], axis=0))
+@pytest.mark.parametrize(("most_parents", "edges"), [(1, 4), (2, 0), (2, 2), (3, 3), (2, 50)])
+def test_each_citations_counts_against_plain_sets(most_parents, edges):
+    vocabulary, assigned, gold = drawn(edges, most_parents)
+    parents, found = (
+        plain_lca.parents_of(vocabulary),
+        enlarged_counts(vocabulary, assigned, gold, edges),
+    )
+    for row, pair in enumerate(zip(assigned, gold, strict=True)):
+        wanted = {
+            "hierarchical": [plain_lca.with_ancestors(parents, ids, edges) for ids in pair],
+            "lca": plain_lca.lca_sets(parents, *pair, edges),
+        }
+        for name, (ours, theirs) in wanted.items():
+            assert [count[row] for count in found[name]] == [
+                *map(len, (ours & theirs, ours, theirs))
+            ]
 
 
-def specific(up, ids):
-    return {ui for ui in ids if not any(ui in up[other] for other in ids - {ui})}
-
-
-def lowest_common(up, ui, others, edges):
-    lengths = [
-        (up[ui][common] + up[other][common], common)
-        for other in others
-        for common in up[ui].keys() & up[other].keys()
-        if max(up[ui][common], up[other][common]) <= edges
-    ]
-    return {common for length, common in lengths if length == min(lengths)[0]}
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_hierarchical_measures_against_plain_sets(seed):
-    vocabulary, assigned, gold = drawn(seed, most_parents=2)
-
-    def enlarged(ids):
-        return {above for ui in ids for above in distances(vocabulary, ui)}
-
-    expected = mean_overlap(zip(map(enlarged, assigned), map(enlarged, gold), strict=True))
-    assert measured(vocabulary, assigned, gold, "hierarchical") == pytest.approx(expected)
-
-
-@pytest.mark.parametrize(("seed", "most_parents"), [(0, 1), (1, 2), (2, 2), (3, 3)])
-def test_lca_sets_meet_their_definition(seed, most_parents):
-    """Ties allow several answers, so this checks what each of them must satisfy."""
-    vocabulary, *sides = drawn(seed, most_parents)
-    headings, edges = vocabulary.headings, 3
-    up = {ui: distances(vocabulary, ui) for ui in headings.entries}
-    keys = (assigning(headings, side).scores.entry_keys for side in sides)
-    found = lca_sets(Ancestry.of(vocabulary.parents), *keys, edges)
-    for row, pair in enumerate(zip(*sides, strict=True)):
-        own = [specific(up, ids) for ids in pair]
-        enlarged = [set(headings.take(k[k // 30 == row] % 30)) for k in found]
-        options = [
-            lowest_common(up, ui, own[1 - side], edges) for side in (0, 1) for ui in own[side]
-        ]
-        shared = enlarged[0] & enlarged[1]
-        assert all(choices & shared for choices in options if choices)
-        for starts, ids in zip(own, enlarged, strict=True):
-            on_paths = {
-                step
-                for ui in starts
-                for common in set().union(*options) & shared & up[ui].keys()
-                for step in up[ui]
-                if up[ui][step] + up[step].get(common, 99) == up[ui][common]
-            }
-            assert starts <= ids <= starts | on_paths
-            assert all(any(up[low].get(ui) == 1 for low in ids) for ui in ids - starts)
-
-
-def test_every_heading_takes_an_ancestor_and_none_of_those_could_be_spared():
-    draw = random.Random(0)
-    options = [
-        {row * 8 + ancestor for ancestor in draw.sample(range(8), draw.randint(1, 3))}
-        for row in range(200)
-        for _ in range(9)
-    ]
-    headings, ancestors = np.array([(n, one) for n, own in enumerate(options) for one in own]).T
-    taken = _minimal_cover(headings, ancestors, 8)
-    assert headings[taken].tolist() == list(range(len(options)))
-    cover = set(ancestors[taken])
-    assert cover == {one for own in options if len(own & cover) == 1 for one in own & cover}
+def test_against_bioasqs_own_scorer(shared):
+    vocabulary = read_vocabulary(shared / "mesh/mesh2024.tsv.xz")
+    cases = list(map(json.loads, (shared / "lca/hemkit.jsonl").read_text().splitlines()))
+    sides = ([case[side] for case in cases] for side in ("assigned", "gold"))
+    for family, counts in enlarged_counts(vocabulary, *sides, 4).items():
+        for letter, found in zip("prf", (counts.precision, counts.recall, counts.f), strict=True):
+            differences = found - [case[f"{family}_{letter}"] for case in cases]
+            assert abs(differences.mean()) < 0.002
+            # HEMKit breaks ties between ancestors by its own numbering of the headings.
+            assert np.abs(differences).mean() < (0.01 if family == "lca" else 1e-6)

@@ -75,7 +75,8 @@ def test_headings_outside_the_vocabulary_are_misses_and_extras():
     given = assigning(Headings(["D001", "B-invented"]), [["D001", "B-invented"]])
     found = evaluate(gold, {"it": given}, settings=FEW)["systems"]["it"]
     assert (found["micro_p"], found["micro_r"]) == pytest.approx((1 / 2, 1 / 3))
-    assert (found["macro_f"], found["lca_f"]) == pytest.approx((1 / 3, 2 / 5))
+    # For LCA-F both sets gain the top node.
+    assert (found["macro_f"], found["lca_f"]) == pytest.approx((1 / 3, 4 / 7))
 
 
 def test_a_partial_system_is_scored_and_compared_on_its_own_headings():
