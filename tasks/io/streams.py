@@ -21,17 +21,22 @@ from tasks.runtime import progress
 Source = str | Path | IO[bytes]
 
 _HEAD_BYTES = 1 << 20
+_OPENING_CHARACTERS = 100_000
 _MAX_LAYERS = 4
+# Citations compress about tenfold. A small input may unpack by any factor.
+_MAX_EXPANSION, _ANY_EXPANSION_BYTES = 500, 1 << 25
 _DECOMPRESSORS = {
     b"\x1f\x8b": "isal.igzip",
     b"BZh": "bz2",
     b"\xfd7zXZ\x00": "lzma",
     b"\x28\xb5\x2f\xfd": "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd",
 }
+# Unicode and Windows-1252 are told reliably. The rest are told only where they fill the text.
 _ENCODINGS = [
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "mac-roman", "cp1251", "cp932", "cp949", "gb18030"),
 ]
+_NOT_ASCII = bytes(range(128, 256))
 _WORKBOOK_MEMBERS = {"[Content_Types].xml", "mimetype"}
 
 
@@ -55,10 +60,11 @@ def numeric_order(path: PurePath) -> tuple[list[str], PurePath]:
 
 
 class Allowance:
-    """Counts the unpacked bytes of one input against its limit."""
+    """Counts the unpacked bytes of one input against its limit, and against its packed size."""
 
     def __init__(self, name: str, limit: int | None) -> None:
         self._name, self._limit, self._spent = name, limit, 0
+        self.packed_size = 0
 
     def spend(self, size: int) -> None:
         self.check(size)
@@ -68,6 +74,11 @@ class Allowance:
         if self._limit is not None and self._spent + size > self._limit:
             raise TooLargeError(
                 f"{self._name} unpacks to more than {self._limit:,} bytes; give it in parts."
+            )
+        if self._spent + size > max(_ANY_EXPANSION_BYTES, _MAX_EXPANSION * self.packed_size):
+            raise TooLargeError(
+                f"{self._name} unpacks to more than {_MAX_EXPANSION} times its size, which "
+                "citations do not; check the file, or unpack it first."
             )
 
 
@@ -91,6 +102,9 @@ class _Replay(io.RawIOBase):
     def __init__(self, source: IO[bytes], name: str, size: int) -> None:
         self._source, self._name, self._size, self._given = source, name, size, 0
         self.allowance: Allowance | None = None
+        """Where its bytes count as unpacked."""
+        self.packed_for: Allowance | None = None
+        """Where they count as the input's own size."""
         head = b""
         with unpacking(name):
             while len(head) < _HEAD_BYTES and (block := source.read(_HEAD_BYTES - len(head))):
@@ -107,6 +121,8 @@ class _Replay(io.RawIOBase):
                 block = self._source.read(len(buffer))
         buffer[: len(block)] = block
         self._given += len(block)
+        if self.packed_for:
+            self.packed_for.packed_size = max(self._size, self._given)
         if self.allowance:
             self.allowance.spend(len(block))
         if self._size:
@@ -128,20 +144,25 @@ class Content:
 
     @cached_property
     def encoding(self) -> str:
+        """Text that starts as ASCII is UTF-8."""
         import chardet
 
         guess = chardet.detect(
-            self.head,
+            # A full head may end inside a character.
+            self.head.rstrip(_NOT_ASCII) if len(self.head) == _HEAD_BYTES else self.head,
             max_bytes=_HEAD_BYTES,
             include_encodings=_ENCODINGS,
             no_match_encoding="utf-8",
         )
-        return guess["encoding"] or "utf-8"
+        return (guess["encoding"] or "utf-8").replace("ascii", "utf-8")
 
     @cached_property
     def opening(self) -> str:
         """The first of its text, from which to tell the format."""
-        return self.head[:100_000].decode(self.encoding, "replace").lstrip("\ufeff \t\r\n")
+        text = self.head.decode(self.encoding, "replace").lstrip("\ufeff \t\r\n")
+        if not text and len(self.head) == _HEAD_BYTES:
+            raise InputError(f"{self.name} starts with a megabyte of blanks; check the file.")
+        return text[:_OPENING_CHARACTERS]
 
     @contextmanager
     def text(self, newline: str | None = None) -> Iterator[IO[str]]:
@@ -185,7 +206,10 @@ def _unpack(
 ) -> Iterator[Content]:
     if layers > _MAX_LAYERS:
         raise InputError(f"{name} is packed more than {_MAX_LAYERS} layers deep; unpack it first.")
-    raw = _Replay(source, name, path.stat().st_size if path else 0)
+    size = path.stat().st_size if path else 0
+    raw = _Replay(source, name, size)
+    if not layers:
+        raw.packed_for, allowance.packed_size = allowance, size
     content = Content(name, raw.head, io.BufferedReader(raw, 1 << 18), allowance, path)
     for magic, module in _DECOMPRESSORS.items():
         if raw.head.startswith(magic):
