@@ -1,81 +1,113 @@
-"""An export's other fields, translated between RIS tags and column names."""
+"""An export's fields, translated between RIS tags and column names."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 
-from tasks.base.citation import Citation
-from tasks.corpus.entries import RisTags
-from tasks.corpus.formats.columns import roles_of
+import orjson
 
-Field = tuple[str, str]
+from tasks.base.citation import Citation
+from tasks.corpus.entries import RisTags, one_line
+from tasks.corpus.formats.authors import authors_in
+from tasks.corpus.formats.column_names import PARTS, roles_of
+from tasks.corpus.formats.ris_tags import Field, ris_type
 
 ADDED_COLUMNS = ("meshline_headings", "meshline_ids", "meshline_scores")
 
-# The first name heads the tag's column; a column with any of the names gets the tag.
-# Those of two letters are Web of Science's.
+# The fields besides a citation's own parts, whose columns the readers know. The first name heads
+# the tag's column, and a column with any of the names gets the tag. Case and punctuation do not
+# matter. Names of two letters are Web of Science's.
 _NAMES = {
-    "TY": ("reference type",),
-    "AU": ("authors", "author", "author names", "au"),
-    "A1": ("authors",),
-    "J2": ("journal abbreviation",),
-    "DO": ("doi", "di"),
-    "VL": ("volume", "vl"),
-    "IS": ("issue", "is"),
-    "SP": ("pages", "start page", "page start", "bp"),
-    "EP": ("end page", "page end", "ep"),
-    "SN": ("issn", "sn"),
-    "UR": ("url", "link"),
-    "KW": ("keywords", "author keywords", "manual tags", "de"),
-    "LA": ("language", "la"),
-    "PB": ("publisher",),
-    "AD": ("address", "affiliations"),
-    "N1": ("notes",),
+    "TY": "reference type, item type, pt, type, document type, publication type, dt",
+    "AU": "authors, author, author(s), author names, authors primary, primary authors, au, "
+    "author full names, af, author string, creator, creators, dc.creator, dc.contributor.author, "
+    "authorships.author.display_name, authorships.raw_author_name, authorships, author list",
+    "A2": "editors, editor, authors secondary, secondary authors",
+    "T3": "series, series title",
+    "J2": "journal abbreviation, abbreviated source title, periodical abbrev, ji, iso abbreviation",
+    "DO": "doi",
+    "VL": "volume, vl, biblio.volume, journal volume",
+    "IS": "issue, is, biblio.issue, issue number",
+    "SP": "pages, page, start page, page start, first page, bp, biblio.first_page, pagination, "
+    "page info",
+    "EP": "end page, page end, last page, other pages, ep, biblio.last_page",
+    "C7": "article number, art. no., ar",
+    "DA": "full date",
+    "ET": "edition",
+    "SN": "issn, sn, isbn, eissn, issn/isbn, journal issn",
+    "UR": "url, link, links",
+    "KW": "keywords, author keywords, manual tags, de, keyword",
+    "LA": "language, la, language of original document",
+    "PB": "publisher, pu",
+    "CY": "place, place of publication",
+    "AD": "address, affiliations, addresses, author address, author affiliations",
+    "M3": "type of work",
+    "ST": "short title",
+    "OP": "original title",
+    "AN": "accession number",
+    "DB": "database",
+    "DP": "database provider",
+    "N1": "notes",
 }
-_TAGS = {name: tag for tag, names in _NAMES.items() for name in names if tag not in ("TY", "A1")}
-_PMID = re.compile(r"pm|pubmed", re.IGNORECASE)
-_PUBMED_AUTHOR = re.compile(r"[^,]+ [A-Z]{1,4}(?: Jr| Sr| \d\w\w)?")
+_SAME_TAGS = {"A1": "AU", "ED": "A2", "JA": "J2", "DI": "DO"}
+# These may equal the year or the id by chance.
+_NUMBER_TAGS = ("VL", "IS", "SP", "EP", "C7")
+_RIS_TAG = re.compile(r"[A-Z][A-Z0-9]")
+# The tag of a column that the readers know, where it says more than the citation's own part.
+_ROLE_TAGS = {"doi": "DO", "journal": "J2", "year": "DA"}
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+_HEADERS = {tag: names.partition(",")[0] for tag, names in _NAMES.items()}
+_TAGS = {_plain(name): tag for tag, names in _NAMES.items() for name in names.split(",")}
 
 
 def as_columns(citation: Citation) -> list[Field]:
     """A table's row, less an earlier prediction; else a record's main fields and then the rest."""
-    if citation.fields and not _is_tagged(citation):
+    if citation.fields and not isinstance(citation.fields, RisTags):
         return [field for field in citation.fields if field[0] not in ADDED_COLUMNS]
-    values: dict[str, list[str]] = {}
-    for tag, value in _others(citation):
-        values.setdefault(_NAMES.get(tag, (tag,))[0], []).append(value)
-    return [*_main(citation).items(), *((name, "; ".join(all)) for name, all in values.items())]
+    main = {
+        "pmid" if citation.fields else "id": citation.id or "",
+        "title": citation.title,
+        "abstract": citation.abstract,
+        "journal": citation.journal or "",
+        "year": str(citation.year or ""),
+    }
+    said = {*main.values(), f"PMID:{citation.id}"}
+    others: dict[str, list[str]] = {}
+    for tag, value in citation.fields:
+        name = _HEADERS.get(_SAME_TAGS.get(tag, tag), tag)
+        if tag != "AB" and value.strip() and (tag in _NUMBER_TAGS or one_line(value) not in said):
+            others.setdefault(name, []).append(value)
+    if citation.doi:
+        others["doi"] = [citation.doi]
+    return [*main.items(), *((name, "; ".join(all)) for name, all in others.items())]
 
 
 def as_tags(citation: Citation) -> list[Field]:
-    """A RIS record as it was; for any other, columns that have no tag become notes."""
-    tagged = _is_tagged(citation)
-    if isinstance(citation.fields, RisTags) and citation.fields.whole:
-        return list(citation.fields)
-    main = zip(("ID", "TI", "AB", "T2", "PY"), _main(citation).values(), strict=True)
-    kind = dict(citation.fields if tagged else ()).get("TY", "JOUR")
-    tags = [("TY", kind), *((tag, value) for tag, value in main if value)]
-    if _has_pmid(citation):
-        tags.append(("AN", f"PMID:{citation.id}"))
-    for name, value in _others(citation):
-        tag = name if tagged else _TAGS.get(name.strip().casefold())
-        if tag is None:
-            tags.append(("N1", f"{name}: {value}" if name else value))
-        elif tag != "TY":
-            tags += [(tag, item) for item in _items(tag, value)]
-    return tags
+    """A RIS record as it was. Fields and columns that have no tag become notes."""
+    if not isinstance(citation.fields, RisTags):
+        return list(_tags_of_row(citation))
+    tags = [field for field in citation.fields if _RIS_TAG.fullmatch(field[0])]
+    if not tags or tags[0][0] != "TY":
+        tags.insert(0, ("TY", "JOUR"))
+    # One note for them all, since Zotero makes an item of each.
+    notes = [f"{name}: {value}" for name, value in citation.fields if not _RIS_TAG.fullmatch(name)]
+    return [*tags, ("N1", "\n".join(notes))] if notes else tags
 
 
 @lru_cache(maxsize=256)
 def column_keys(names: tuple[str, ...]) -> list[tuple[str, int]]:
     """Alike for the columns of different exports that hold the same, and distinct within one."""
-    parts = {places[0]: role for role, places in roles_of(names).items()}
+    parts = {places[0]: role for role, places in roles_of(names).items() if role in PARTS}
     keys, repeats = [], Counter[str]()
     for place, name in enumerate(names):
         kind = parts.get(place, name.strip().casefold())
-        if kind == "id" and place in parts and _PMID.search(name):
-            kind = "pmid"
         # A lesser column, such as "id" beside "pmid", must not take the place of the main one.
         key = kind if place in parts else f"other {kind}"
         repeats[key] += 1
@@ -83,49 +115,82 @@ def column_keys(names: tuple[str, ...]) -> list[tuple[str, int]]:
     return keys
 
 
-def _is_tagged(citation: Citation) -> bool:
-    return isinstance(citation.fields, RisTags)
+def _tags_of_row(citation: Citation) -> Iterator[Field]:
+    cells = [field for field in citation.fields if field[0] not in ADDED_COLUMNS]
+    roles = roles_of(tuple(name for name, _ in cells))
+    known = {place: role for role, places in roles.items() for place in places}
+    # A number from a column that is only named "id" is not passed off as a PMID.
+    pmid = citation.pmid if "id" not in roles or roles.keys() & {"pmid", "accession"} else None
+    main = {
+        "ID": citation.id,
+        "TI": citation.title,
+        "AB": citation.abstract,
+        "T2": citation.journal,
+        "PY": str(citation.year or ""),
+        "AN": pmid and f"PMID:{pmid}",
+    }
+    kinds = (
+        _ris_code(name, value) or ris_type(value) for name, value in cells if _tag(name) == "TY"
+    )
+    yield "TY", next(filter(None, kinds), "JOUR")
+    yield from ((tag, value) for tag, value in main.items() if value)
+    said = {one_line(value) for value in main.values() if value}
+    given: set[str] = set()
+    for place, (name, value) in enumerate(cells):
+        tag = _tag(name) or _ROLE_TAGS.get(known.get(place, ""))
+        is_said = one_line(value) in said and tag not in _NUMBER_TAGS
+        # An id may be spelled otherwise in its cell, as 1234.0 is.
+        is_id = citation.id and place in roles.get("pmid" if pmid else "id", ())[:1]
+        if is_said or is_id or not value.strip():
+            continue
+        if tag == "TY":
+            if name != _HEADERS["TY"] and len(value) > 1:
+                yield "M3", value
+        elif tag and not (tag in ("AU", "DO") and tag in given):
+            given.add(tag)
+            items = [citation.doi] if tag == "DO" and citation.doi else _items(tag, value)
+            yield from ((tag, item) for item in items)
+        else:
+            yield "N1", f"{name}: {value}" if name else value
+    if citation.doi and "DO" not in given:
+        yield "DO", citation.doi
 
 
-def _id_column(citation: Citation) -> str | None:
-    names = () if _is_tagged(citation) else tuple(name for name, _ in citation.fields)
-    return next((names[place] for place in roles_of(names).get("id", ())), None)
+@lru_cache(maxsize=1024)
+def _tag(column: str) -> str | None:
+    return _TAGS.get(_plain(column))
 
 
-def _has_pmid(citation: Citation) -> bool:
-    """A number counts as one, unless it comes from a column that does not say so."""
-    return (citation.id or "").isdecimal() and bool(_PMID.search(_id_column(citation) or "PMID"))
-
-
-def _main(citation: Citation) -> dict[str, str]:
-    values = citation.id, citation.title, citation.abstract, citation.journal, citation.year
-    names = "pmid" if _is_tagged(citation) else "id", "title", "abstract", "journal", "year"
-    return {name: str(value or "") for name, value in zip(names, values, strict=True)}
-
-
-def _others(citation: Citation) -> Iterator[Field]:
-    """The fields that say more than the main ones. A volume may equal the year by chance."""
-    main = {" ".join(value.split()) for value in _main(citation).values()}
-    tagged, left_out = _is_tagged(citation), (_id_column(citation), *ADDED_COLUMNS)
-    for name, value in citation.fields:
-        known = name in _NAMES if tagged else name.strip().casefold() in _TAGS
-        if (
-            value.strip()
-            and name not in left_out
-            and (known or " ".join(value.split()) not in main)
-        ):
-            yield name, value
+def _ris_code(column: str, value: str) -> str | None:
+    """Any of RIS's many types comes back from the column that it was written to."""
+    return (
+        value if _plain(column) == "referencetype" and re.fullmatch(r"[A-Z]{3,7}", value) else None
+    )
 
 
 def _items(tag: str, value: str) -> list[str]:
-    """RIS gives each author and keyword a line. PubMed's CSV has commas between authors,
-    and Rayyan's "and".
-    """
-    if tag not in ("AU", "KW"):
-        return [value]
-    names = value.removesuffix(".").split(", ")
-    if tag == "AU" and ";" not in value and all(map(_PUBMED_AUTHOR.fullmatch, names)):
-        return names
-    if tag == "AU" and ";" not in value and all("," in name for name in value.split(" and ")):
-        return value.split(" and ")
-    return [item.strip() for item in value.split(";") if item.strip()]
+    """RIS gives each author and keyword a line."""
+    if tag in ("AU", "A2"):
+        with suppress(orjson.JSONDecodeError):
+            if names := list(_names_in(orjson.loads(value))):
+                return authors_in(";".join([*names, ""]))
+        return authors_in(value)
+    if tag == "KW":
+        return [item for item in map(str.strip, re.split(r"[;|]", value)) if item]
+    return [value]
+
+
+def _names_in(authors: object) -> Iterator[str]:
+    """From the lists of objects that CSL, Crossref, OpenAlex and Europe PMC give."""
+    if isinstance(authors, dict):
+        authors = authors.get("author")
+    for one in authors if isinstance(authors, list) else ():
+        if isinstance(one, dict):
+            one = one["author"] if isinstance(one.get("author"), dict) else one
+            keys = ("family", "given") if "family" in one else ("lastName", "firstName")
+            whole = ("name", "literal", "display_name", "fullName", "collectiveName")
+            one = ", ".join(str(one[key]) for key in keys if one.get(key)) or next(
+                filter(None, map(one.get, whole)), None
+            )
+        if isinstance(one, str):
+            yield one

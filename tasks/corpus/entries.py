@@ -1,7 +1,7 @@
 """What a reader finds in a file, and the tidying that all formats share."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import IO, NamedTuple
 from urllib.parse import unquote
 
@@ -10,7 +10,9 @@ from tasks.base.errors import InputError
 
 MAX_LINE_CHARACTERS = 1 << 24
 MAX_RECORD_CHARACTERS = 1 << 23
-"""A paper with 15,000 authors and their addresses takes a third of this as tagged text."""
+"""Room for a paper with 15,000 authors and their addresses."""
+MAX_BLANK_LINES = 100_000
+"""Besides four for each line that is not blank."""
 
 _YEAR = re.compile(r"(?<!\d)(1[5-9]\d\d|2[01]\d\d)(?:\d{4})?(?!\d)")
 _DOI = re.compile(r"(?<![\d.])10\.\d+(?:\.\d+)*/\S+")
@@ -38,22 +40,10 @@ class Record(NamedTuple):
 
 
 class RisTags(list[tuple[str, str]]):
-    """``fields`` that are RIS tags. Some tables' column names look the same, and mean others."""
+    """``fields`` that are a whole RIS record. Tables' column names can look alike but differ.
 
-    whole = False
-    """Whether they are a RIS record as it came, and so hold its title and the rest too."""
-
-
-def pubmed_tags(book: str, has_own_title: bool, **values: Iterable[str]) -> RisTags:
-    """What a reference manager needs besides the citation's own parts, by RIS tag.
-
-    NLM's headings, as ``mesh``, become a note: among the keywords they would pass for suggested.
+    A field for which RIS has no tag goes by a longer name.
     """
-    if book:
-        values |= {"TY": ["CHAP"], "T2": [book]} if has_own_title else {"TY": ["BOOK"]}
-    if names := "; ".join(values.pop("mesh")):
-        values["N1"] = [f"NLM's MeSH headings: {names}"]
-    return RisTags((tag, value) for tag, all in values.items() for value in all if value)
 
 
 class Deletion(NamedTuple):
@@ -92,6 +82,8 @@ def bare_doi(text: str) -> str | None:
     if not found:
         return None
     doi = found[0].rstrip(".,;\"'")
+    if doi[-1].isalnum():
+        return doi
     # Some DOIs hold brackets, but only in pairs.
     for left, right in ("()", "[]", "{}", "<>"):
         if doi.count(right) > doi.count(left):
@@ -106,10 +98,17 @@ def indexing_method(given: str | None) -> str:
 
 def lines_of(text: IO[str], name: str) -> Iterator[tuple[int, str]]:
     """Numbered lines, less the byte order marks that joining files leaves at their starts."""
+    spare = MAX_BLANK_LINES
     for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARACTERS), ""), 1):
         if len(line) == MAX_LINE_CHARACTERS:
             raise InputError(
                 f"{name}, line {number}: longer than {MAX_LINE_CHARACTERS:,} characters; check "
                 "that the file holds citations."
+            )
+        spare += -1 if line.isspace() else 4
+        if spare < 0:
+            raise InputError(
+                f"{name}, line {number}: more than {MAX_BLANK_LINES:,} blank lines; remove them, "
+                "or check that the file holds citations."
             )
         yield number, line.removeprefix("\ufeff")

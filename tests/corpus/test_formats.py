@@ -130,11 +130,13 @@ def test_xml_has_what_a_reference_manager_needs():
         "</ArticleId></ArticleIdList></PubmedData></PubmedArticle>"
     )
     assert read(text)[0].fields == [
+        *[("TY", "JOUR"), ("ID", "7"), ("AN", "PMID:7"), ("DO", "10.1/x")],
         *[("AU", "Doe, Jane"), ("AU", "The X Group"), ("J2", "J Ex"), ("VL", "3"), ("IS", "2")],
-        *[("SP", "10-9"), ("SN", "1234-5678"), ("DO", "10.1/x"), ("LA", "eng"), ("KW", "salt")],
+        *[("SP", "10-9"), ("SN", "1234-5678"), ("LA", "eng"), ("KW", "salt")],
         ("N1", "NLM's MeSH headings: Sodium"),
     ]
-    assert not read(text, details=False)[0].fields
+    [bare] = read(text, details=False)
+    assert (bare.doi, bare.fields) == ("10.1/x", ())
 
 
 def test_json_and_parquet_keep_their_other_keys_as_columns():
@@ -192,7 +194,8 @@ def test_medline_text_joins_wrapped_lines():
     assert (first.title, first.abstract) == ("First half. More.", "Yes")
     assert first.mesh == ["D000001", "D000004"]
     note = "NLM's MeSH headings: *Aged, 80 and over/drug effects/*radiation effects; Sodium"
-    assert first.fields == [("AU", "Doe, Jane"), ("DO", "10.1/x"), ("N1", note)]
+    wanted = [("DO", "10.1/x"), ("AU", "Doe, Jane"), ("N1", note)]
+    assert [field for field in first.fields if field[0] in dict(wanted)] == wanted
     assert (second.id, second.title) == ("2", "Titre")
 
 
@@ -211,9 +214,9 @@ def test_ris_keeps_fields_and_takes_only_real_pmids():
     ]
 
 
-def test_ris_that_stops_inside_a_record_is_reported():
+def test_ris_that_stops_inside_a_record_leaves_that_record_out():
     problems = []
-    assert len(read("TY  - JOUR\nER  - \nTY  - JOUR\nTI  - Cu", on_problem=problems.append)) == 2
+    assert len(read("TY  - JOUR\nER  - \nTY  - JOUR\nTI  - Cu", on_problem=problems.append)) == 1
     assert [line.partition(":")[0] for line in problems] == ["given, line 3"]
 
 

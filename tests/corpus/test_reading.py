@@ -186,7 +186,7 @@ def test_the_limit_counts_unpacked_bytes(name):
     [
         ("<!DOCTYPE html><html><body>Busy</body></html>", "web page"),
         ("<DescriptorRecordSet></DescriptorRecordSet>", "not PubMed XML"),
-        ("A paper\nAbstract\nIts text.", "no format"),
+        ("name = 1\nsize = 2\n", "no format"),
         (b"%PDF-1.4\n" + bytes(range(256)), "no format"),
         (b"PAR1 and no more", "cut off or damaged"),
         ('{"articles":[{"title": "a"}, {"title": "b', "record 2.*cut off"),

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import textwrap
 from xml.sax.saxutils import escape
 
@@ -10,7 +11,10 @@ import openpyxl
 import pyarrow.parquet as pq
 
 from tasks.base.citation import citation_table
+from tasks.corpus.entries import ReadOptions
+from tasks.corpus.formats.detect import read_entries
 from tasks.corpus.reading import read_citations
+from tasks.io.streams import open_contents
 
 KEYS = ("id", "title", "abstract", "journal", "year", "mesh")
 
@@ -87,6 +91,66 @@ def ris(citations):
         f"T2  - {one.journal}\nPY  - {one.year}///\nER  - \n\n"
         for one in citations
     )
+
+
+def entries(content, **options):
+    """All that the file's reader gives: records, deletions and what is unreadable."""
+    data = content.encode() if isinstance(content, str) else content
+    return [
+        entry
+        for one in open_contents(io.BytesIO(data), "given")
+        for entry in read_entries(one, ReadOptions(details=True, **options))
+    ]
+
+
+def bibtex(citations):
+    def latex(text):
+        text = re.sub(
+            r"[{}&%]|\\", lambda m: r"\textbackslash{}" if m[0] == "\\" else f"\\{m[0]}", text
+        )
+        return text.replace("ï", r"{\"\i}").replace("α", r"$\alpha$").replace("—", "---")
+
+    return "".join(
+        f"@article{{key,\n  title = {{{{{latex(one.title)}}}}},\n  pmid = {one.id},\n"
+        f'  abstract = {{{latex(one.abstract)}}},\n  journal = "{one.journal}",\n'
+        f"  year = {one.year}\n}}\n\n"
+        for one in citations
+    )
+
+
+def web_of_science(citations):
+    def wrapped(text):
+        return "\n   ".join(textwrap.wrap(text, 40, break_on_hyphens=False, break_long_words=False))
+
+    records = (
+        f"PT J\nTI {wrapped(one.title)}\nSO {one.journal}\nAB {wrapped(one.abstract)}\n"
+        f"PY {one.year}\nPM {one.id}\nER\n\n"
+        for one in citations
+    )
+    return f"FN Clarivate Analytics Web of Science\nVR 1.0\n{''.join(records)}EF"
+
+
+def endnote_xml(citations):
+    records = (
+        f"<record><titles><title><style>{escape(one.title)}</style></title><secondary-title>"
+        f"{one.journal}</secondary-title></titles><dates><year>{one.year}</year></dates>"
+        f"<accession-num>{one.id}</accession-num><abstract>{escape(one.abstract)}</abstract>"
+        "<remote-database-provider>NLM</remote-database-provider></record>\n"
+        for one in citations
+    )
+    return f'<?xml version="1.0"?><xml><records>\n{"".join(records)}</records></xml>'
+
+
+def jats(citations):
+    articles = (
+        f"<article><front><journal-meta><journal-title>{one.journal}</journal-title></journal-meta>"
+        f'<article-meta><article-id pub-id-type="pmid">{one.id}</article-id><title-group>'
+        f"<article-title>{escape(one.title)}</article-title></title-group><pub-date><year>"
+        f"{one.year}</year></pub-date><abstract><p>{escape(one.abstract)}</p></abstract>"
+        "</article-meta></front></article>\n"
+        for one in citations
+    )
+    return f"<pmc-articleset>\n{''.join(articles)}</pmc-articleset>"
 
 
 def rows(citations):

@@ -62,9 +62,9 @@ def test_a_table_passes_no_escape_code_to_the_terminal():
 def test_jsonl_and_parquet_hold_the_same():
     expected = [heading._asdict() for heading in HEADINGS]
     lines = list(map(json.loads, written("jsonl", PLAIN, Citation()).splitlines()))
-    assert lines == [{"id": "123", "headings": expected}, {"id": None, "headings": expected}]
+    assert lines == [{"id": id, "doi": None, "headings": expected} for id in ("123", None)]
     table = pq.read_table(io.BytesIO(written("parquet", PLAIN, Citation())))
-    assert table.select(["id", "headings"]).to_pylist() == lines
+    assert table.select(["id", "doi", "headings"]).to_pylist() == lines
 
 
 def test_a_bioasq_submission_always_has_a_label():
@@ -111,8 +111,15 @@ def test_csv_keeps_the_columns_and_replaces_an_earlier_prediction():
 
 def test_columns_become_ris_tags_or_notes():
     assert written("ris", *read(TABLE), headings=[]).decode().splitlines() == [
-        *("TY  - JOUR", "ID  - 77", "TI  - A title", "AN  - PMID:77", "AU  - Doe J"),
-        *("AU  - van Roe RA", "DO  - 10.1/x", "N1  - Note: one", "N1  - Note: two", "ER  - ", ""),
+        *("TY  - JOUR", "ID  - 77", "TI  - A title", "AN  - PMID:77", "AU  - Doe, J."),
+        *(
+            "AU  - van Roe, R.A.",
+            "DO  - 10.1/x",
+            "N1  - Note: one",
+            "N1  - Note: two",
+            "ER  - ",
+            "",
+        ),
     ]
 
 
@@ -160,7 +167,7 @@ def test_pubmeds_books_and_chapters_are_not_journal_articles():
         "PMID- 5\nTI  - Lead\nBTI - Handbook",
     ):
         assert written("ris", *read(text), headings=[]).decode().splitlines()[:-2] == [
-            *("TY  - CHAP", "ID  - 5", "TI  - Lead", "AN  - PMID:5", "T2  - Handbook")
+            *("TY  - CHAP", "ID  - 5", "TI  - Lead", "T2  - Handbook", "AN  - PMID:5")
         ]
     assert written("ris", *read(xml.format(""))).startswith(
         b"TY  - BOOK\r\nID  - 5\r\nTI  - Handbook"
@@ -212,3 +219,94 @@ def test_text_cannot_start_a_ris_field_or_a_csv_cell(title, note):
     (again,) = read(written("ris", citation))
     assert [tag for tag, _ in again.fields] == ["TY", "TI", "N1", "KW", "KW"]
     assert rows_of(written("csv", citation))[1][:-3] == [f"T{title}", f"R{note}"]
+
+
+def tags_of(content, *tags):
+    lines = (line.split("  - ", 1) for line in content.decode().splitlines())
+    return [line[1] for line in lines if line[0] in tags]
+
+
+@pytest.mark.parametrize(
+    ("cell", "names"),
+    [
+        (
+            "Smith JA, van Roe R Jr, The Lead and Duck Group.",
+            "Smith, J.A.|van Roe, R., Jr|The Lead and Duck Group.",
+        ),
+        ("Smith J.A., Øst É.-M.", "Smith, J.A.|Øst, É.-M."),
+        ("Smith, JA; Doe, Jane (57000000001); LI, WEI", "Smith, J.A.|Doe, Jane|LI, WEI"),
+        ("Smith, J.A., Doe, J.", "Smith, J.A.|Doe, J."),
+        ("Smith JA\n\nDoe J", "Smith, J.A.|Doe, J."),
+        ("Jane A. Doe|Jan van Roe", "Doe, Jane A.|van Roe, Jan"),
+        ("Jane Doe, J. Roe and Ann Poe", "Doe, Jane|Roe, J.|Poe, Ann"),
+        ("De La Cruz, Mary Ann", "De La Cruz, Mary Ann"),
+        ("World Health Organization; Study Group ABC", "World Health Organization|Study Group ABC"),
+        (
+            '[{"family": "Doe", "given": "Jane"}, {"author": {"display_name": "Al Roe"}}]',
+            "Doe, Jane|Roe, Al",
+        ),
+    ],
+)
+def test_people_are_written_surname_first(cell, names):
+    ris = written("ris", Citation("T", fields=[("Author(s)", cell)]))
+    assert tags_of(ris, "AU") == names.split("|")
+
+
+def test_pubmeds_short_names_are_people_and_its_groups_are_not():
+    xml = (
+        "<MedlineCitation><PMID>1</PMID><Article><AuthorList><Author><LastName>Smith</LastName>"
+        "<Initials>JA</Initials></Author><Author><CollectiveName>Lead UK</CollectiveName></Author>"
+        "</AuthorList></Article></MedlineCitation>"
+    )
+    for text in (xml, "PMID- 1\nAU  - Smith JA\nCN  - Lead UK\n"):
+        assert tags_of(written("ris", *read(text)), "AU") == ["Smith, J.A.", "Lead UK"]
+
+
+def test_medline_text_loses_no_field_in_a_table():
+    fields = {"AD": "Pond Street", "PT": "Review", "GR": "G1/Example", "PMC": "PMC9", "VI": "3"}
+    fields |= {"RN": "0 (Lead)", "DP": "2021 Mar 4", "MH": "Ducks/*blood", "EDAT": "2021/03/05"}
+    text = "PMID- 1\n" + "".join(f"{tag:4}- {value}\n" for tag, value in fields.items())
+    row = dict(zip(*rows_of(written("csv", *read(text))), strict=True))
+    assert (row["address"], row["grants"]) == ("Pond Street", "G1/Example")
+    ris = written("ris", *read(text)).decode()
+    assert all(value in "|".join(row.values()) and value in ris for value in fields.values())
+
+
+@pytest.mark.parametrize("kind", ["BOOK", "CHAP", "SLIDE"])
+def test_a_record_survives_a_table(kind):
+    lines = [f"TY  - {kind}", "TI  - T", "T2  - Pond", "PY  - 2021", "AU  - Doe, Jane"]
+    lines += [
+        "A2  - Roe, R.",
+        "VL  - 2021",
+        "SP  - 4",
+        "PB  - Press",
+        "CY  - Leeds",
+        "DO  - 10.1/x",
+    ]
+    table = written("csv", *read("\n".join([*lines, "ER  - "])))
+    assert written("ris", *read(table), headings=[]).decode().splitlines()[:-2] == lines
+
+
+def test_another_exports_kind_of_publication_becomes_the_type():
+    assert tags_of(written("ris", *read("Item Type,Title\nbookSection,T\n")), "TY") == ["CHAP"]
+
+
+def test_parquet_has_the_doi():
+    table = pq.read_table(io.BytesIO(written("parquet", *read(RIS), PLAIN)))
+    assert table["doi"].to_pylist() == ["10.1/x", None]
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "TY  - JOUR\nTI  - {}\nAB  - {}\nER  - \n",
+        "PMID- 1\nTI  - {}\nAB  - {}\n",
+        "@article{{k, title={{{}}}, abstract={{{}}}}}",
+        "Article Title,Abstract\n{},{}\n",
+    ],
+)
+def test_exports_keep_the_text_that_was_not_indexed(layout):
+    texts = ["Lead in <i>Anas</i>", "It rose. © 2021 Example Press. All rights reserved."]
+    citations = read(layout.format(*texts))
+    assert tags_of(written("ris", *citations), "TI", "AB", "N1") == texts
+    assert set(texts) <= set(rows_of(written("csv", *citations))[1])

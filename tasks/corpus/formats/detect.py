@@ -7,14 +7,38 @@ from collections.abc import Iterator
 from tasks.base.errors import InputError
 from tasks.corpus.entries import Entry, ReadOptions
 from tasks.corpus.formats.delimited import delimiter_of
+from tasks.corpus.formats.plain_text import is_prose, is_table
 from tasks.io.streams import Content
 
+# A format is named for its reader's module. After a colon comes what that reader is told.
 _BINARY = {b"PAR1": "parquet", b"PK\x03\x04": "workbook", b"\xd0\xcf\x11\xe0": "workbook"}
-_FIRST_TAGS = {
-    "medline_text": re.compile(r"(?:\A|[\r\n])[ \t]*PMID- "),
-    "ris": re.compile(r"(?:\A|[\r\n])[ \t]*TY\s{1,2}- "),
-    "pubtator": re.compile(r"\A\d+\|t\|"),
+_XML_ROOTS = {
+    "pubmed_xml": "PubmedArticleSet PubmedBookArticleSet MedlineCitationSet BookDocumentSet "
+    "PubmedArticle PubmedBookArticle MedlineCitation BookDocument",
+    "jats": "article pmc-articleset articles",
+    "endnote_xml": "xml records",
 }
+_OVID_NUMBER = r"<\d+\.? ?>\s*\n[ \t]*"
+# How a line near the top starts. The format whose line comes first is the file's.
+_FIRST_LINES = {
+    "medline_text": r"PMID- ",
+    "ris": r"TY\s{1,2}[-–] ",
+    "pubtator": r"\A\d+\|t\|",
+    "bibtex": r"@[A-Za-z]+[ \t]*[{(]",
+    "tagged_exports:web_of_science": r"(?:FN .*\n\s*VR \d|PT [A-Z][ \t]*\n)",
+    "tagged_exports:endnote_text": r"%(?:0 [A-Z]|[AT] .*\n%[A-Z] )",
+    "tagged_exports:refworks_text": r"RT [A-Z].{1,40}\n\s*(?:SR|ID|A1|T1|AD|AN|DB|JF|YR) ",
+    "tagged_exports:ovid_tags": rf"{_OVID_NUMBER}(?!TY)[A-Z][A-Z0-9]\s\s?- ",
+    "tagged_exports:ovid_labels": rf"{_OVID_NUMBER}[A-Z][a-z].{{0,50}}\n[ \t]+\S",
+    "tagged_exports:cochrane_text": r"Record #\d+ of \d+\s*\n[ \t]*[A-Z]{2}: ",
+}
+# Records that lack their first line.
+_LATER_LINES = {"ris": r"ER\s{1,2}[-–][ \t]*$", "medline_text": r"TI  - "}
+_DOCUMENTS = {"%PDF": "a PDF", "{\\rtf": "an RTF document"}
+_FORMATS = (
+    "PubMed XML, MEDLINE text, RIS, BibTeX, EndNote XML, JATS, Web of Science text, JSON, Parquet, "
+    "or a table with a title or abstract column"
+)
 # BioASQ's 2013 training set opens with {'articles'=[
 JSON_LIST = re.compile(
     r"""(?:\{(?:[^\[{]{0,500}(?=["'][ad])|\s*)["'](articles|documents|citations)["']\s*[:=]\s*)?"""
@@ -26,31 +50,68 @@ _OBJECT_ON_A_LINE = re.compile(r"(?:\A|[\r\n])\{[ \t]*\S[^\r\n]*(?:\}[ \t]*[\r\n
 
 def read_entries(content: Content, options: ReadOptions) -> Iterator[Entry]:
     """Readers load on first use, so that a short input does not wait for all their libraries."""
-    if content.head.startswith(tuple(_BINARY)) or content.opening:
-        reader = importlib.import_module(f"{__package__}.{_format_of(content)}")
-        yield from reader.read(content, options)
+    name = next((name for magic, name in _BINARY.items() if content.head.startswith(magic)), None)
+    if not name and not content.opening:
+        return
+    module, *kind = (name or _text_format(content, options)).split(":")
+    if not name and not content.encoding.lower().startswith("utf"):
+        options.on_notice(
+            f"{content.name} is not UTF-8, and was read as {content.encoding}; if that garbles "
+            "its accents or symbols, save it as UTF-8."
+        )
+    yield from importlib.import_module(f"{__package__}.{module}").read(content, options, *kind)
 
 
-def _format_of(content: Content) -> str:
-    for magic, name in _BINARY.items():
-        if content.head.startswith(magic):
-            return name
+def _text_format(content: Content, options: ReadOptions) -> str:
     opening = content.opening
-    if opening.startswith("<"):
-        return "pubmed_xml"
+    for start, kind in _DOCUMENTS.items():
+        if opening.startswith(start):
+            raise InputError(
+                f"{content.name} is {kind}, which is no format that meshline reads; give the "
+                "title and abstract as plain text."
+            )
+    if re.match(r"<[?!A-Za-z]", opening):
+        return _xml_format(content)
     if JSON_LIST.match(opening):
         return "json_document"
     if opening.startswith("{"):
         return "json_lines" if _OBJECT_ON_A_LINE.search(opening) else "json_document"
-    starts = {
-        name: found.start() for name, tag in _FIRST_TAGS.items() if (found := tag.search(opening))
-    }
+    lines = re.sub(r"\r\n?", "\n", opening)
+    starts = _starts(_FIRST_LINES, lines)
+    tagged = min(starts, key=starts.__getitem__, default=None)
     # A table may hold a tagged record in a quoted cell.
-    if (not starts or opening.count('"', 0, min(starts.values())) % 2) and delimiter_of(content):
+    if (not tagged or lines.count('"', 0, starts[tagged]) % 2) and delimiter_of(content):
         return "delimited"
-    if starts:
-        return min(starts, key=starts.__getitem__)
+    if tagged := tagged or next(iter(_starts(_LATER_LINES, lines)), None):
+        return tagged
+    # The table's reader says which columns it found, and how to name the title's.
+    if options.columns or is_table(opening):
+        return "delimited"
+    if is_prose(opening):
+        return "plain_text"
     raise InputError(
         f"{content.name} is in no format that meshline reads (it starts {opening[:30]!r}); give "
-        "PubMed XML, MEDLINE text, RIS, JSON, Parquet, or a table with a title or abstract column."
+        f"{_FORMATS}."
     )
+
+
+def _starts(patterns: dict[str, str], lines: str) -> dict[str, int]:
+    found = {name: re.search(rf"(?m)^[ \t]*+{start}", lines) for name, start in patterns.items()}
+    return {name: match.start() for name, match in found.items() if match}
+
+
+def _xml_format(content: Content) -> str:
+    from tasks.io.xml_records import root_of
+
+    root = root_of(content)
+    if root.lower() == "html":
+        raise InputError(
+            f"{content.name} is a web page, as a failed download often is; download it again."
+        )
+    name = next((name for name, roots in _XML_ROOTS.items() if root in roots.split()), None)
+    if not name or (name == "endnote_xml" and not re.search(r"<records[\s/>]", content.opening)):
+        raise InputError(
+            f"{content.name} holds <{root}>, which is not PubMed XML, EndNote XML or JATS; export "
+            "the citations as one of those, RIS or CSV."
+        )
+    return name

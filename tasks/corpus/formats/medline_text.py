@@ -8,56 +8,83 @@ from tasks.corpus.entries import (
     Entry,
     ReadOptions,
     Record,
-    RisTags,
     Unreadable,
+    bare_doi,
     first_year,
-    pubmed_tags,
+    one_line,
 )
-from tasks.corpus.formats.tagged import TaggedRecord, tagged_records
+from tasks.corpus.formats.authors import surname_first
+from tasks.corpus.formats.ris_tags import Field, Values, nlm_tags
+from tasks.corpus.formats.tagged import Layout, tagged_records
 from tasks.io.streams import Content
 
 # Text that was copied from a web page has one blank where there were two.
 _TAGGED_LINE = re.compile(r"([A-Z]{4}|[A-Z]{3}\s|[A-Z]{2}\s\s?)-(?=\s|$)")
+_LAYOUT = Layout("MEDLINE text", _TAGGED_LINE, "PMID", ("TI",))
+_CITATION_TAGS = {"PMID", "TI", "AB", "JT", "BTI", "MH"}
+# Each field's RIS tag or, where it has none, its name. Any other is named by its own tag.
+_FIELDS = {
+    **{"FAU": "AU", "AU": "AU", "CN": "AU", "FED": "A2", "ED": "A2", "AD": "AD", "TA": "J2"},
+    **{"VI": "VL", "IP": "IS", "PG": "SP", "IS": "SN", "ISBN": "SN", "PB": "PB", "PL": "CY"},
+    **{"LA": "LA", "OT": "KW", "PT": "M3", "PMC": "C2", "DP": "DA", "TT": "OP", "EN": "ET"},
+    "CTI": "T3",
+    "AID": "article ids",
+    "AUID": "author ids",
+    "CI": "copyright",
+    "COIS": "conflicts of interest",
+    "DEP": "published online",
+    "GR": "grants",
+    "OAB": "other abstracts",
+    "PHST": "publication history",
+    "RN": "registry numbers",
+    "SI": "secondary ids",
+    "SO": "full citation",
+    "STAT": "MEDLINE status",
+}
 
 
 def read(content: Content, options: ReadOptions) -> Iterator[Entry]:
-    for record in tagged_records(content, _TAGGED_LINE, "PMID"):
-        place = f"line {record.line}"
+    for record in tagged_records(content, _LAYOUT):
+        fields = record.fields
+        values = Values(fields)
+        dois = (one for one in values.all("AID", "LID") if one.endswith("[doi]"))
         citation = Citation(
-            title=record.first("TI", "TT", "BTI"),
-            abstract=" ".join(record.all("AB")) or _other_abstract(record),
-            id=record.first("PMID") or None,
-            journal=record.first("JT") or None,
-            year=first_year(record.first("DP")),
-            mesh=[heading for heading in record.all("MH") if heading],
-            fields=_details(record) if options.details else (),
+            title=values.first("TI", "TT", "BTI"),
+            abstract=" ".join(values.all("AB")) or _other_abstract(values),
+            id=values.first("PMID") or None,
+            journal=values.first("JT") or None,
+            year=first_year(values.first("DP")),
+            mesh=values.all("MH"),
+            doi=bare_doi(next(dois, "")),
         )
+        if options.details:
+            others = _others(fields, record.tags)
+            citation.fields = nlm_tags(citation, values.first("BTI"), others, values.all("MH"))
         if citation.id or citation.title or citation.abstract:
             yield Record(citation)
         else:
-            yield Unreadable(place, "it has no PMID, title or abstract")
+            yield Unreadable(record.place, "it has no PMID, title or abstract")
 
 
-def _other_abstract(record: TaggedRecord) -> str:
-    abstracts = record.all("OAB")
-    languages = dict(zip(abstracts, record.all("OABL"), strict=False))
+def _other_abstract(values: Values) -> str:
+    abstracts = values.all("OAB")
+    languages = dict(zip(abstracts, values.all("OABL"), strict=False))
     return min(abstracts, key=lambda text: languages.get(text, "eng") != "eng", default="")
 
 
-def _details(record: TaggedRecord) -> RisTags:
-    dois = [value for value in record.all("AID") + record.all("LID") if value.endswith("[doi]")]
-    return pubmed_tags(
-        record.first("BTI"),
-        bool(record.first("TI")),
-        AU=(record.all("FAU") or record.all("AU")) + record.all("CN"),
-        J2=record.all("TA"),
-        VL=record.all("VI"),
-        IS=record.all("IP"),
-        SP=record.all("PG"),
-        SN=[issn.partition(" (")[0] for issn in record.all("IS")[:1]],
-        DO=[doi.removesuffix("[doi]").strip() for doi in dois[:1]],
-        PB=record.all("PB"),
-        LA=record.all("LA"),
-        KW=record.all("OT"),
-        mesh=record.all("MH"),
-    )
+def _others(fields: list[Field], tags: set[str]) -> Iterator[Field]:
+    """Every field but the citation's own parts, and short names where there are full ones."""
+    left_out = _CITATION_TAGS | {tag for tag in ("AU", "ED") if f"F{tag}" in tags}
+    seen, types = set(), []
+    for tag, text in fields:
+        name, value = _FIELDS.get(tag, f"MEDLINE {tag}"), one_line(text)
+        if tag in ("FAU", "AU", "FED", "ED"):
+            value = surname_first(value)
+        elif tag == "IS":
+            value = value.partition(" (")[0]
+        if tag == "PT":
+            types.append(value)
+        elif tag not in left_out and (name == "AU" or (name, value) not in seen):
+            seen.add((name, value))
+            yield name, value
+    yield "M3", "; ".join(types)

@@ -1,11 +1,10 @@
 """PubMed XML: baseline and update files, E-utilities' answers and the older MEDLINE sets."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from pygixml import XMLNode
 
 from tasks.base.citation import Citation
-from tasks.base.errors import InputError
 from tasks.corpus.entries import (
     Deletion,
     Entry,
@@ -13,20 +12,35 @@ from tasks.corpus.entries import (
     Record,
     RisTags,
     Unreadable,
+    bare_doi,
     first_year,
     indexing_method,
     one_line,
-    pubmed_tags,
 )
+from tasks.corpus.formats.authors import surname_first
+from tasks.corpus.formats.ris_tags import nlm_tags
+from tasks.corpus.formats.xml_entries import line_at, xml_entries
 from tasks.io.streams import Content
-from tasks.io.xml_records import root_of, text_at, xml_records
+from tasks.io.xml_records import root_of, text_at
 
 _WRAPPERS = {"PubmedArticle": "MedlineCitation", "PubmedBookArticle": "BookDocument"}
-_SETS = ("PubmedArticleSet", "PubmedBookArticleSet", "MedlineCitationSet", "BookDocumentSet")
+_DELETIONS = ("DeleteCitation", "DeleteDocument")
+_DETAILS = {
+    "J2": "Article/Journal/ISOAbbreviation | MedlineJournalInfo/MedlineTA",
+    "VL": "Article/Journal/JournalIssue/Volume",
+    "IS": "Article/Journal/JournalIssue/Issue",
+    "SP": "Article/Pagination/MedlinePgn",
+    "SN": "Article/Journal/ISSN | Book/Isbn",
+    "PB": "Book/Publisher/PublisherName",
+    "CY": "MedlineJournalInfo/Country | Book/Publisher/PublisherLocation",
+    "C2": "../PubmedData/ArticleIdList/ArticleId[@IdType='pmc']",
+}
 
 _text = text_at(".")
 _pmid = text_at("PMID")
 _journal = text_at("Article/Journal/Title")
+_doi = text_at("(../PubmedData | ../PubmedBookData | .)/ArticleIdList/ArticleId[@IdType='doi']")
+_located_doi = text_at("ELocationID[@EIdType='doi' and not(@ValidYN='N')]")
 _dates = [
     text_at(path)
     for path in ("Article/Journal/JournalIssue/PubDate", "Article/ArticleDate", "Book/PubDate")
@@ -35,37 +49,24 @@ _titles = [text_at(path) for path in ("ArticleTitle", "VernacularTitle", "Book/B
 
 
 def read(content: Content, options: ReadOptions) -> Iterator[Entry]:
-    root = root_of(content)
-    if root.lower() == "html":
-        raise InputError(
-            f"{content.name} is a web page, not PubMed XML, as a failed download often is; "
-            "download it again."
-        )
-    if root not in (*_SETS, *_WRAPPERS, *_WRAPPERS.values()):
-        raise InputError(
-            f"{content.name} holds <{root}>, not PubMed XML; export the citations as PubMed XML, "
-            "RIS or CSV."
-        )
-    wrapped = any(f"</{tag}>" in content.opening for tag in _WRAPPERS) or root.startswith("Pubmed")
-    nodes = xml_records(content, _WRAPPERS.keys() if wrapped else _WRAPPERS.values())
-    for number, node in enumerate(nodes, 1):
+    def entries_of(node: XMLNode, place: str) -> list[Entry]:
         tag = node.name
-        try:
-            if tag in ("DeleteCitation", "DeleteDocument"):
-                yield from [
-                    Deletion(pmid) for one in node.children() if (pmid := _text(one).strip())
-                ]
-            elif tag in _WRAPPERS and (inner := node.child(_WRAPPERS[tag])):
-                yield _record(inner, _details(node, inner) if options.details else ())
-            elif tag in _WRAPPERS.values():
-                yield _record(node, _details(node, node) if options.details else ())
-            else:
-                yield Unreadable(f"record {number}", f"<{tag}> holds no citation")
-        except UnicodeDecodeError:
-            yield Unreadable(f"record {number}", "it refers to a character that does not exist")
+        if tag in _WRAPPERS and (inner := node.child(_WRAPPERS[tag])):
+            return [_record(inner, options.details)]
+        if tag in _WRAPPERS.values():
+            return [_record(node, options.details)]
+        if tag in _DELETIONS:
+            return [Deletion(pmid) for one in node.children() if (pmid := _text(one).strip())]
+        return [Unreadable(place, f"<{tag}> holds no citation")]
+
+    wrapped = root_of(content).startswith("Pubmed") or any(
+        f"</{tag}>" in content.opening for tag in _WRAPPERS
+    )
+    tags = (*(_WRAPPERS if wrapped else _WRAPPERS.values()), *_DELETIONS)
+    return xml_entries(content, tags, entries_of)
 
 
-def _record(node: XMLNode, fields: Sequence[tuple[str, str]]) -> Record:
+def _record(node: XMLNode, details: bool) -> Record:
     """From a ``MedlineCitation`` or a ``BookDocument``."""
     article = node.child("Article") or node
     title, year = "", None
@@ -91,44 +92,43 @@ def _record(node: XMLNode, fields: Sequence[tuple[str, str]]) -> Record:
         year,
         mesh,
         indexing_method(node.attribute("IndexingMethod").value),
-        fields=fields,
+        bare_doi(_doi(node) or _located_doi(article)),
     )
+    if details:
+        citation.fields = _details(citation, node)
     version = node.child("PMID").attribute("Version").value or ""
     number = int(version) if version.isdecimal() and len(version) < 5 else 1
     return Record(citation, number, names, bool(citation.abstract) and not abstract)
 
 
-def _details(wrapper: XMLNode, node: XMLNode) -> RisTags:
+def _details(citation: Citation, node: XMLNode) -> RisTags:
     article = node.child("Article") or node
-    doi = _at(wrapper, "PubmedData/ArticleIdList/ArticleId[@IdType='doi']")
-    return pubmed_tags(
-        _at(node, "Book/BookTitle"),
-        bool(article.child("ArticleTitle")),
-        AU=map(_author, _items(article, "AuthorList")),
-        J2=[_at(article, "Journal/ISOAbbreviation") or _at(node, "MedlineJournalInfo/MedlineTA")],
-        VL=[_at(article, "Journal/JournalIssue/Volume")],
-        IS=[_at(article, "Journal/JournalIssue/Issue")],
-        SP=[_at(article, "Pagination/MedlinePgn")],
-        SN=[_at(article, "Journal/ISSN")],
-        DO=[doi or _at(article, "ELocationID[@EIdType='doi']")],
-        PB=[_at(node, "Book/Publisher/PublisherName")],
-        LA=[_at(one, ".") for one in article.children() if one.name == "Language"],
-        KW=[_at(keyword, ".") for keyword in _items(node, "KeywordList")],
-        mesh=[_at(heading, "DescriptorName") for heading in _items(node, "MeshHeadingList")],
+    authors = _items(article, "AuthorList")
+    addresses = (_text(one) for author in authors for one in _items(author, "AffiliationInfo")[:1])
+    values = {
+        "AU": map(_author, authors),
+        "AD": dict.fromkeys(map(one_line, addresses)),
+        **{tag: [line_at(node, path)] for tag, path in _DETAILS.items()},
+        "LA": [line_at(one, ".") for one in article.children() if one.name == "Language"],
+        "M3": ["; ".join(line_at(one, ".") for one in _items(article, "PublicationTypeList"))],
+        "KW": [line_at(keyword, ".") for keyword in _items(node, "KeywordList")],
+    }
+    return nlm_tags(
+        citation,
+        line_at(node, "Book/BookTitle"),
+        ((tag, value) for tag, all in values.items() for value in all),
+        [line_at(heading, "DescriptorName") for heading in _items(node, "MeshHeadingList")],
     )
 
 
 def _author(author: XMLNode) -> str:
-    names = _at(author, "LastName"), _at(author, "ForeName") or _at(author, "Initials")
-    return _at(author, "CollectiveName") or ", ".join(filter(None, [*names, _at(author, "Suffix")]))
+    given = line_at(author, "ForeName") or line_at(author, "Initials")
+    name = ", ".join(filter(None, [line_at(author, "LastName"), given, line_at(author, "Suffix")]))
+    return line_at(author, "CollectiveName") or (surname_first(name) if given else name)
 
 
 def _items(node: XMLNode, list_tag: str) -> list[XMLNode]:
     return [item for one in node.children() if one.name == list_tag for item in one.children()]
-
-
-def _at(node: XMLNode, path: str) -> str:
-    return one_line(text_at(path)(node))
 
 
 def _year(date: str) -> int | None:

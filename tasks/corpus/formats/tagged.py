@@ -1,61 +1,113 @@
-"""Records of tagged lines, the layout that MEDLINE text and RIS share."""
+"""Records of tagged lines, the layout that RIS, MEDLINE text and many exports share."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from tasks.base.errors import InputError
-from tasks.corpus.entries import lines_of, one_line
+from tasks.corpus.entries import MAX_RECORD_CHARACTERS, Unreadable, lines_of
 from tasks.io.streams import Content
 
-_OPENERS = ("PMID- ", "TY  - ")
+MAX_RECORD_LINES = 500_000
+
+# Lines that surely start a record, for telling that files of two formats were joined.
+_FIRST_LINES = {
+    "PMID- ": "MEDLINE text",
+    "TY  - ": "RIS",
+    "FN Clarivate": "Web of Science text",
+    "%0 Journal Article": "EndNote text",
+    "RT Journal Article": "RefWorks text",
+    "VN  - Ovid Technologies": "Ovid text",
+    "@article{": "BibTeX",
+    "@ARTICLE{": "BibTeX",
+}
+_FIRST_LINE_STARTS = tuple(_FIRST_LINES)
+
+
+class Layout(NamedTuple):
+    name: str
+    tagged_line: re.Pattern[str]
+    """Matches a line up to its value. The first group that takes part is the tag."""
+    opener: str
+    """The tag that usually starts a record."""
+    titles: tuple[str, ...]
+    closer: str | None = None
 
 
 @dataclass
 class TaggedRecord:
     line: int
-    fields: list[tuple[str, list[str]]] = field(default_factory=list)
+    lines: list[tuple[str, list[str]]] = field(default_factory=list)
     """Each tag with its lines."""
+    tags: set[str] = field(default_factory=set)
+    after_gap: bool = False
+    """Whether an empty line lies above it."""
+    link: str = ""
+    """Ovid's line of links, which follows the closing tag."""
 
-    def all(self, tag: str) -> list[str]:
-        return [one_line("\n".join(lines)) for own, lines in self.fields if own == tag]
+    @property
+    def place(self) -> str:
+        return f"line {self.line}"
 
-    def first(self, *tags: str) -> str:
-        """The value of the first of these tags that has one."""
-        return next((value for tag in tags for value in self.all(tag) if value), "")
+    @property
+    def fields(self) -> list[tuple[str, str]]:
+        return [(tag, "\n".join(lines)) for tag, lines in self.lines]
+
+    def cut_off(self) -> Unreadable:
+        cause = "the last record has no ER line, so the file seems to be cut off"
+        return Unreadable(self.place, cause, damaged=True)
 
 
-def tagged_records(
-    content: Content, tagged_line: re.Pattern[str], opener: str, closer: str | None = None
-) -> Iterator[TaggedRecord]:
+def tagged_records(content: Content, layout: Layout) -> Iterator[TaggedRecord]:
     """An untagged line continues the field above it, or between records is a database's note.
 
-    A record starts at ``opener``. One that lacks it starts after ``closer`` or, in a format
-    with none, after an empty line.
+    A record starts at the opening tag. One that lacks it starts after the closing tag or, in a
+    format with none, after an empty line.
     """
-    record, after_gap = None, False
+    match, closer = layout.tagged_line.match, layout.closer
+    record, closed, after_gap, size = None, False, False, 0
     with content.text() as text:
-        for number, line in _dedented(lines_of(text, content.name), tagged_line):
-            if not (record and closer) and line.startswith(_OPENERS) and line[0] != opener[0]:
+        for number, line in _dedented(lines_of(text, content.name), layout.tagged_line):
+            if line.startswith(_FIRST_LINE_STARTS) and (closed or not closer):
+                _refuse_other_format(content.name, number, line, layout)
+            if found := match(line):
+                tag = found[found.lastindex or 0].strip()
+                if record and (closed or _starts_another(record, tag, layout, after_gap)):
+                    yield record
+                    record = None
+                if not record:
+                    record, size = TaggedRecord(number, after_gap=after_gap), 0
+                record.lines.append((tag, [line[found.end() :].strip()]))
+                record.tags.add(tag)
+                closed = tag == closer
+            elif not record or line.isspace():
+                after_gap = True
+                continue
+            elif line.startswith("Link to the ") and (closed or after_gap):
+                record.link += line[:5000]
+            elif not closed and (closer or not after_gap or line[0].isspace()):
+                record.lines[-1][1].append(line.strip())
+            after_gap = False
+            size += len(line)
+            if size > MAX_RECORD_CHARACTERS or number - record.line > MAX_RECORD_LINES:
                 raise InputError(
-                    f"{content.name}, line {number}: RIS and MEDLINE text are mixed; give each as "
-                    "a file of its own."
+                    f"{content.name}, {record.place}: a record is longer than "
+                    f"{MAX_RECORD_CHARACTERS:,} characters or {MAX_RECORD_LINES:,} lines; remove "
+                    "it, or check that the file holds citations."
                 )
-            if found := tagged_line.match(line):
-                tag = found[1].strip()
-                if record and _starts_another(record, tag, opener, after_gap and not closer):
-                    yield record
-                    record = None
-                record = record or TaggedRecord(number)
-                record.fields.append((tag, [line[found.end() :].strip()]))
-                if tag == closer:
-                    yield record
-                    record = None
-            elif record and line.strip() and (closer or not after_gap or line[0].isspace()):
-                record.fields[-1][1].append(line.strip())
-            after_gap = not line.strip()
     if record:
         yield record
+
+
+def _refuse_other_format(name: str, number: int, line: str, layout: Layout) -> None:
+    other = next(kind for start, kind in _FIRST_LINES.items() if line.startswith(start))
+    if other != layout.name:
+        first, second = sorted([other, layout.name], reverse=True)
+        raise InputError(
+            f"{name}, line {number}: {first} and {second} are mixed; give each as a file of its "
+            "own."
+        )
 
 
 def _dedented(
@@ -69,8 +121,8 @@ def _dedented(
             yield from ((at, rest.removeprefix(margin)) for at, rest in lines) if margin else lines
 
 
-def _starts_another(record: TaggedRecord, tag: str, opener: str, after_gap: bool) -> bool:
-    if tag == opener:
-        return after_gap or any(own == opener for own, _ in record.fields)
+def _starts_another(record: TaggedRecord, tag: str, layout: Layout, after_gap: bool) -> bool:
+    if tag == layout.opener:
+        return after_gap or tag in record.tags
     # An empty line may also lie inside a record, so it takes a second title to tell.
-    return after_gap and tag == "TI" and bool(record.all("TI"))
+    return after_gap and not layout.closer and tag in layout.titles and tag in record.tags
