@@ -40,7 +40,7 @@ def plain_rate(data: Dataset, column: int, steps: int) -> tuple[float, float]:
     order = torch.from_numpy(np.random.default_rng(0).permutation(len(tokens)))
     batches = order.split(settings.batch_size)[: steps + 1]
     for step, rows in enumerate(batches, 1):
-        kept, extra = trainer.kept(step, len(rows))[0], torch.zeros(len(rows), 0)
+        kept, extra = trainer.dropout_mask(step, len(rows))[0], torch.zeros(len(rows), 0)
         inputs = (*padded(train.loader.take(rows)), kept, extra)
         started = time.process_time()
         loss = plain.step(inputs, torch.from_numpy(labels[0])[rows].long())

@@ -1,4 +1,4 @@
-"""Runs the networks' CUDA tests, then times stacks of CNNs against one plain CNN at a time.
+"""Runs the networks' CUDA tests, then times CNNs trained together against one plain CNN at a time.
 
 It needs neither Luigi, gensim nor a corpus: the text is random, with MEDLINE's lengths and word
 frequencies. The plain network's batches are padded and on the device before its clock starts.
@@ -58,14 +58,14 @@ def compare(headings: int, steps: int, device: torch.device) -> None:
     batches = list(train.loader.row_batches(size))
     seeds = [[heading] for heading in range(headings)]
 
-    def stacked(rounded: bool) -> float:
+    def together(rounded: bool) -> float:
         trainer = CnnTrainer(
             WORDS, None, train, train, seeds, NetworkSettings(rounded_products=rounded)
         )
         return seconds_a_step(lambda number: trainer.step(number + 1, batches[number]), steps)
 
     first = CnnTrainer(WORDS, None, train, train, seeds, settings)
-    plain, kept = PlainCnn(first.layers, 0, settings), first.kept(1, size)[0]
+    plain, kept = PlainCnn(first.layers, 0, settings), first.dropout_mask(1, size)[0]
     del first
     extra, labels = torch.zeros(size, 0, device=device), torch.from_numpy(train.labels[0]).long()
     ready = [
@@ -75,8 +75,8 @@ def compare(headings: int, steps: int, device: torch.device) -> None:
     alone = headings * seconds_a_step(lambda number: plain.step(*ready[number]), steps)
     times = {
         "Plain PyTorch, one at a time": alone,
-        "Stacks, float32": stacked(False),
-        "Stacks, mixed precision": stacked(True),
+        "Together, float32": together(False),
+        "Together, mixed precision": together(True),
     }
     name = torch.cuda.get_device_name() if device.type == "cuda" else "the CPU"
     rows = [
@@ -89,7 +89,7 @@ def compare(headings: int, steps: int, device: torch.device) -> None:
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--headings", type=int, default=29, help="networks in a stack")
+    parser.add_argument("--headings", type=int, default=29, help="networks trained together")
     parser.add_argument("--steps", type=int, default=100, help="timed on each side")
     parser.add_argument("--cpu", action="store_true", help="try the script without a card")
     options = parser.parse_args(argv)

@@ -20,7 +20,7 @@ def padded(batch: TextBatch) -> tuple[Tensor, Tensor]:
 
 class PlainCnn(nn.Module):
     def __init__(self, layers: Layers, network: int, settings: NetworkSettings) -> None:
-        """A copy of one network of a trainer."""
+        """A copy of one of the networks in ``layers``."""
         super().__init__()
         embeddings, filters, biases, output, output_biases = (one[network] for one in layers)
         count, dimensions = settings.filters, embeddings.shape[1]
@@ -57,7 +57,7 @@ class PlainCnn(nn.Module):
         return loss.detach()
 
     def as_layers(self, gradients: bool = False) -> Layers:
-        """Its weights, or their gradients, laid out as one network of a trainer."""
+        """Its weights, or their gradients, shaped as ``Layers`` without the axis of networks."""
 
         def read(parameter: nn.Parameter) -> Tensor:
             return parameter.grad if gradients else parameter.data

@@ -8,7 +8,7 @@ from tasks.kernels.compiled import kernel
 
 @kernel
 def nth_best(scores: Floats, heap: Floats) -> float:
-    """The lowest of the ``len(heap)`` best scores, which are left in the heap."""
+    """Fill ``heap`` with the ``len(heap)`` highest scores, and return the lowest of them."""
     for at in range(len(heap)):
         heap[at] = -np.inf
     for score in scores:
@@ -30,9 +30,10 @@ def nth_best(scores: Floats, heap: Floats) -> float:
 def append_best(
     scores: Floats, heap: Floats, above: float, places: Ints, values: Floats, filled: int
 ) -> int:
-    """Append the ``len(heap)`` best scores and all ``above`` that, in order. Gives the new length.
+    """Pick the ``len(heap)`` highest scores and any over ``above``. Ties go to the lower index.
 
-    Ties go to the lower place. What passes the end of ``places`` is counted but not stored.
+    Their indices, ascending, go to ``places[filled:]`` and their scores to ``values[filled:]``.
+    Returns the new ``filled``, which also counts those that did not fit.
     """
     floor, ties = nth_best(scores, heap), 0
     for score in heap:

@@ -4,14 +4,14 @@ import numpy as np
 
 from tasks.base.arrays import Floats, Ints, Offsets
 from tasks.kernels.compiled import kernel
-from tasks.kernels.lanes import LANES, add_scaled, load, splat, store
+from tasks.kernels.simd import VECTOR_LENGTH, add_scaled, broadcast, store
 
 
 @kernel
 def transposed(
     offsets: Offsets, columns: Ints, values: Floats, width: int
 ) -> tuple[Offsets, Ints, Floats]:
-    """The transpose of a CSR matrix."""
+    """The offsets, columns and values of the transpose of a CSR matrix of ``width`` columns."""
     bounds = np.zeros(width + 2, np.int64)
     for column in columns:
         bounds[column + 2] += 1
@@ -29,11 +29,11 @@ def transposed(
 def sparse_product(
     offsets: Offsets, columns: Ints, values: Floats, dense: Floats, product: Floats
 ) -> None:
-    """A CSR matrix times ``dense``, a slab of its columns at a time so that they stay in cache."""
-    width = dense.shape[1]
-    for block in range(0, width, LANES):
+    """Fill ``product`` (m × n) with a CSR matrix (m × k) times ``dense`` (k × n)."""
+    # A few columns at a time, so that they stay in cache.
+    for block in range(0, dense.shape[1], VECTOR_LENGTH):
         for row in range(len(product)):
-            total = splat(0)
+            total = broadcast(0, VECTOR_LENGTH)
             for entry in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
-                total = add_scaled(total, load(dense, columns[entry], block), values[entry])
+                total = add_scaled(total, dense, columns[entry], block, values[entry])
             store(product, row, block, total)

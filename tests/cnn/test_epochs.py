@@ -22,7 +22,7 @@ def assert_same(results, expected):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-def test_a_stack_trains_as_its_networks_do_alone(device, tmp_path):
+def test_networks_train_together_as_they_do_alone(device, tmp_path):
     together, _ = train([0, 1, 2, 3], tmp_path, device)
     assert len({len(curve.loss) for _, curve in together}) > 1
     for network, (arrays, curve) in enumerate(together):

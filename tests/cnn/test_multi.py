@@ -126,7 +126,7 @@ def test_sampled_headings_hold_the_positives_and_stand_for_all():
     trainer, gold = trainer_of(), labelled(300, 0).gold.to_scipy().toarray()
     totals, draw = np.zeros(HEADINGS), torch.Generator().manual_seed(0)
     for _ in range(1000):
-        headings, labels, weights = trainer.sampled(torch.tensor([5, 9]), draw)
+        headings, labels, weights = trainer.sample_headings(torch.tensor([5, 9]), draw)
         assert np.array_equal(labels, gold[[5, 9]][:, headings])
         assert labels.sum() == gold[[5, 9]].sum() > 0
         totals[headings] += weights.numpy()

@@ -7,11 +7,12 @@ from benchmarks.plain_cnn import PlainCnn, padded
 from tasks.members.cnn.dropout import dropout_mask
 from tasks.members.cnn.network import Network
 from tasks.members.cnn.trainer import Layers, logits_of
+from tasks.members.convolution import layer
 from tasks.members.convolution.words import IndexedText
 from tests.cnn.trainers import DEVICES, SETTINGS, WORDS, examples, random_tokens, trainer_of
 
 CLOSE = {"atol": 1e-5, "rtol": 0}
-STACKS = pytest.mark.parametrize("networks", [[0], [0, 1, 2]], ids=["single", "stacked"])
+GROUPS = pytest.mark.parametrize("networks", [[0], [0, 1, 2]], ids=["single", "together"])
 
 
 @pytest.fixture(autouse=True)
@@ -20,7 +21,7 @@ def full_precision_oracle():
         yield
 
 
-@STACKS
+@GROUPS
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize(
     "shape", [{}, {"dimensions": 300, "filters": 100}, {"widths": (1, 7), "filters": 230}]
@@ -34,7 +35,7 @@ def test_outputs_and_gradients_equal_conv1d(networks, device, shape):
     layers = Layers(
         *(one.clone().requires_grad_() for one in (embeddings[:, batch.words], *others))
     )
-    kept, extra = trainer.kept(1, 48), torch.from_numpy(train.extra_inputs).to(device)
+    kept, extra = trainer.dropout_mask(1, 48), torch.from_numpy(train.extra_inputs).to(device)
     logits = logits_of(layers, batch, kept, extra, settings)
     gradients = torch.autograd.grad(logits.sin().sum() / 48, layers)
     for network in networks:
@@ -47,7 +48,7 @@ def test_outputs_and_gradients_equal_conv1d(networks, device, shape):
         assert_close([one[network] for one in gradients[1:]], for_others, **CLOSE)
 
 
-@STACKS
+@GROUPS
 @pytest.mark.parametrize("device", DEVICES)
 def test_training_equals_dense_adadelta(networks, device):
     trainer, train = trainer_of(networks, device), examples(networks, 0, device)
@@ -57,7 +58,7 @@ def test_training_equals_dense_adadelta(networks, device):
         device
     )
     for step, rows in enumerate(torch.arange(48, device=device).repeat(2).split(4), 1):
-        losses, kept = trainer.step(step, rows), trainer.kept(step, len(rows))
+        losses, kept = trainer.step(step, rows), trainer.dropout_mask(step, len(rows))
         for network, plain in enumerate(plains):
             inputs = (*padded(train.loader.take(rows)), kept[network], extra[network, rows])
             assert_close(losses[network], plain.step(inputs, labels[network, rows]), **CLOSE)
@@ -65,7 +66,7 @@ def test_training_equals_dense_adadelta(networks, device):
         assert_close([one[network] for one in trainer.layers], list(plain.as_layers()), **CLOSE)
 
 
-@STACKS
+@GROUPS
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("rounded", [False, True])
 def test_rounded_and_stored_networks_stay_close(networks, device, rounded):
@@ -73,8 +74,8 @@ def test_rounded_and_stored_networks_stay_close(networks, device, rounded):
     exact, trainer = trainer_of(networks, device), trainer_of(networks, device, settings)
     for step, rows in enumerate(torch.arange(48, device=device).repeat(3).split(8), 1):
         exact.step(step, rows)
-    for name, held in trainer.state().items():
-        held.copy_(exact.state()[name])
+    for name, tensor in trainer.state().items():
+        tensor.copy_(exact.state()[name])
     expected = exact.validation_logits().softmax(2)[:, :, 1].cpu().numpy()
     assert expected.std() > 0.005
     assert np.allclose(trainer.validation_logits().softmax(2)[:, :, 1].cpu(), expected, atol=5e-4)
@@ -87,7 +88,7 @@ def test_rounded_and_stored_networks_stay_close(networks, device, rounded):
         assert np.allclose(stored, expected[network], atol=5e-4)
 
 
-@STACKS
+@GROUPS
 def test_a_batch_without_words_trains(networks):
     assert trainer_of(networks).step(1, torch.tensor([0, 47])).isfinite().all()
 
@@ -98,3 +99,21 @@ def test_dropout_masks_are_fair_and_unrelated():
     assert_close(flat.mean(1), torch.full((4,), 0.7), atol=0.01, rtol=0)
     shifted = torch.cat([flat, flat[:1].roll(1), flat[:1].roll(300)])
     assert_close(torch.corrcoef(shifted), torch.eye(6), atol=0.02, rtol=0)
+
+
+def test_torch_has_the_private_int_mm_that_multiplies_in_8_bits(monkeypatch):
+    assert hasattr(torch, "_int_mm"), "training has fallen back to float32, which is slower"
+    monkeypatch.setattr(layer, "has_int8", lambda: True)
+    rounded = SETTINGS.model_copy(update={"rounded_products": True})
+    gap = (
+        trainer_of([0], settings=rounded).validation_logits() - trainer_of([0]).validation_logits()
+    )
+    assert 0 < gap.abs().max() < 1e-3
+
+
+def test_a_torch_without_int_mm_trains_in_float32(monkeypatch):
+    monkeypatch.setattr(layer, "_cpu_has", lambda feature: True)
+    monkeypatch.delattr(torch, "_int_mm", raising=False)
+    rounded = SETTINGS.model_copy(update={"rounded_products": True})
+    losses = trainer_of([0], settings=rounded).step(1, torch.arange(8))
+    assert losses == trainer_of([0]).step(1, torch.arange(8))

@@ -1,4 +1,4 @@
-"""Small stacks on random text, made without Luigi or gensim."""
+"""Small networks on random text, made without Luigi or gensim."""
 
 from contextlib import contextmanager
 
@@ -13,6 +13,9 @@ from tasks.members.cnn.settings import NetworkSettings
 from tasks.members.cnn.trainer import CnnTrainer, Examples
 from tasks.members.convolution.batches import TextLoader
 from tasks.runtime import progress
+
+# As in a stage. On tensors this small, threads only wait for each other.
+torch.set_num_threads(1)
 
 WORDS = Lexicon(["", *(f"w{number}" for number in range(150))])
 SETTINGS = NetworkSettings(dimensions=20, filters=6, batch_size=8, rounded_products=False)

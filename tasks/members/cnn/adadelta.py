@@ -27,22 +27,25 @@ def _update_rows(
     rho: np.float32,
     epsilon: np.float32,
 ) -> None:
-    """``gradient[n]`` and the decay ``missed[n]`` belong to row ``rows[n]`` of the others."""
+    """Update row ``rows[n]`` by ``gradient[n]``, after decaying its averages by ``missed[n]``.
+
+    ``squares`` and ``moves`` are the running means of squared gradients and of squared updates.
+    """
     rest = np.float32(1) - rho
     for place, row in enumerate(rows):
         decay = missed[place]
         for column in range(weights.shape[1]):
-            slope = gradient[place, column]
-            square = squares[row, column] * decay * rho + rest * slope * slope
+            grad = gradient[place, column]
+            square = squares[row, column] * decay * rho + rest * grad * grad
             past = moves[row, column] * decay
-            move = np.sqrt((past + epsilon) / (square + epsilon)) * slope
+            move = np.sqrt((past + epsilon) / (square + epsilon)) * grad
             squares[row, column] = square + _FLOOR
             moves[row, column] = rho * past + rest * move * move + _FLOOR
             weights[row, column] -= move
 
 
 class AdaDelta:
-    """The state of one stack of networks × rows × columns."""
+    """The optimiser of one layer, whose weights are networks × rows × columns."""
 
     def __init__(self, weights: Tensor, rho: float, epsilon: float) -> None:
         self.weights = weights
@@ -60,7 +63,7 @@ class AdaDelta:
         self.moves = self.moves[networks]
 
     def update(self, step: int, gradient: Tensor, rows: Tensor | None = None) -> None:
-        """Take step number ``step``, from 1, with the gradient of these distinct rows."""
+        """Take step number ``step``, from 1, with the gradient of these distinct rows, or all."""
         rows = self._all_rows if rows is None else rows
         rho, epsilon = self._rho, self._epsilon
         missed = (rho ** (step - 1 - self.last_used.index_select(0, rows))).clamp_(min=1e-7)

@@ -1,19 +1,19 @@
-"""Dropout from a counter, so that a mask is the same on any device, stacked or alone."""
+"""Dropout masks hashed from a counter, so that no device or other network changes them."""
 
 import torch
 from torch import Tensor
 
-_LOW = 0xFFFFFFFF
+_LOW_32_BITS = 0xFFFFFFFF
 
 
 def dropout_mask(keys: Tensor, step: int, shape: tuple[int, int], rate: float) -> Tensor:
-    """Networks × ``shape`` flags of what is kept; ``keys`` holds 32 bits for each network."""
+    """Networks × ``shape`` flags of the units kept. ``keys`` holds each network's 32-bit seed."""
     counter = torch.arange(shape[0] * shape[1], device=keys.device)
-    bits = _mixed(_mixed((keys + step * 0x9E3779B1) & _LOW)[:, None] ^ counter)
+    bits = _hashed(_hashed((keys + step * 0x9E3779B1) & _LOW_32_BITS)[:, None] ^ counter)
     return (bits >= int(rate * 2**32)).view(len(keys), *shape)
 
 
-def _mixed(bits: Tensor) -> Tensor:
+def _hashed(bits: Tensor) -> Tensor:
     for _ in range(2):
-        bits = ((bits ^ bits >> 16) * 0x45D9F3B) & _LOW
+        bits = ((bits ^ bits >> 16) * 0x45D9F3B) & _LOW_32_BITS
     return bits

@@ -7,7 +7,7 @@ from tasks.members.convolution import MAX_DIMENSIONS
 
 
 class NetworkSettings(Section):
-    """What decides one heading's network."""
+    """The settings that change a trained network."""
 
     dimensions: int = Field(300, ge=1, le=MAX_DIMENSIONS)
     """The length of a random word vector. Networks that start from Word2Vec take its length."""
@@ -53,7 +53,7 @@ class CnnSettings(NetworkSettings):
     single_most_frequent: int = Field(4, ge=0)
     """`cnn-features-best` takes the best voter alone for this many of the commonest headings."""
     networks_at_once: int = Field(32, ge=1)
-    """The most networks that train together on one GPU. Lower it if the card runs out of memory."""
+    """The most networks that train together on one GPU. Fewer do if its free memory is short."""
 
     @property
     def network(self) -> NetworkSettings:

@@ -1,4 +1,4 @@
-"""Kim's network for one heading, or for many at once as a stack along a first axis."""
+"""Trains Kim's CNN for one heading, or for several at once along a first axis of networks."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -27,23 +27,21 @@ _KERNEL_CITATIONS = 2048
 
 
 class Examples(NamedTuple):
-    """One split, for a stack of networks."""
+    """One split's text, and what each network reads beside it."""
 
     loader: TextLoader
-    labels: Flags
-    """Networks × citations."""
-    extra_inputs: Floats
-    """Networks × citations × extra inputs of the softmax."""
+    labels: Flags  # networks × citations
+    extra_inputs: Floats  # networks × citations × extra inputs of the softmax
 
 
 class Layers(NamedTuple):
-    """Each is networks × rows × columns."""
+    """Weights, or their gradients. There is one feature for each filter."""
 
-    embeddings: Tensor
-    filters: Tensor
-    filter_biases: Tensor
-    output: Tensor
-    output_biases: Tensor
+    embeddings: Tensor  # networks × words × dimensions
+    filters: Tensor  # networks × filter rows × dimensions
+    filter_biases: Tensor  # networks × 1 × features
+    output: Tensor  # networks × 2 × (features + extra inputs)
+    output_biases: Tensor  # networks × 1 × 2
 
 
 def initial_layers(
@@ -51,12 +49,12 @@ def initial_layers(
     pretrained: tuple[Lexicon, Floats] | None,
     extra_inputs: int,
     settings: NetworkSettings,
-    draw: np.random.Generator,
+    rng: np.random.Generator,
 ) -> list[Floats]:
     """One network's ``Layers``. Words that ``pretrained`` lacks start at random."""
 
     def uniform(bound: float, *shape: int) -> Floats:
-        return (draw.random(shape, np.float32) * 2 - 1) * np.float32(bound)
+        return (rng.random(shape, np.float32) * 2 - 1) * np.float32(bound)
 
     dimensions = pretrained[1].shape[1] if pretrained else settings.dimensions
     features = len(settings.widths) * settings.filters
@@ -77,6 +75,7 @@ def peak_bytes(
     weights = 5 * 4 * (words + filter_rows) * dimensions
     citations = sum(map(len, text))
     batch_tokens = 2 * settings.batch_size * sum(len(split.ids) for split in text) // citations
+    # At its peak a validation batch holds its table and every window's response, twice each.
     table = 2 * 4 * min(words, batch_tokens // 3) * (filter_rows + dimensions)
     longest = max(int(np.diff(split.offsets).max(initial=1)) for split in text)
     windows = 2 * 4 * 2 * settings.batch_size * longest * settings.filters
@@ -86,9 +85,12 @@ def peak_bytes(
 def logits_of(
     layers: Layers, batch: TextBatch, kept: Tensor | float, extra: Tensor, settings: NetworkSettings
 ) -> Tensor:
-    """Networks × citations × 2. The embeddings are those of the batch's words alone."""
-    peaks = convolve(*layers[:2], batch, settings.widths, settings.rounded_products)
-    features = functional.relu(peaks + layers.filter_biases) * kept
+    """The forward pass: networks × citations × 2. ``layers`` embeds only the batch's words.
+
+    ``kept`` is the dropout mask in training, and its mean otherwise.
+    """
+    maxima = convolve(*layers[:2], batch, settings.widths, settings.rounded_products)
+    features = functional.relu(maxima + layers.filter_biases) * kept
     inputs = torch.cat([features, extra], 2)
     return (inputs[:, :, None] * layers.output[:, None]).sum(3) + layers.output_biases
 
@@ -98,7 +100,7 @@ def _losses(logits: Tensor, labels: Tensor) -> Tensor:
 
 
 class CnnTrainer(Trainer):
-    """A network's result depends on its own seed and labels, not on the others in the trainer."""
+    """A network's result depends on its own seed and labels, not on those trained with it."""
 
     def __init__(
         self,
@@ -114,8 +116,8 @@ class CnnTrainer(Trainer):
         self._validation = validation.loader
         self._settings = settings
         device, extra_inputs = self.train.device, train.extra_inputs.shape[2]
-        draws = [np.random.default_rng(seed) for seed in seeds]
-        starts = [initial_layers(words, pretrained, extra_inputs, settings, draw) for draw in draws]
+        rngs = [np.random.default_rng(seed) for seed in seeds]
+        starts = [initial_layers(words, pretrained, extra_inputs, settings, rng) for rng in rngs]
         self._optimisers = [
             AdaDelta(torch.from_numpy(np.stack(layer)).to(device), settings.rho, settings.epsilon)
             for layer in zip(*starts, strict=True)
@@ -123,15 +125,17 @@ class CnnTrainer(Trainer):
         # AdaDelta moves a weight slowly whatever its input's size, so give each a spread of 1.
         spread = train.extra_inputs.std(axis=1, keepdims=True, dtype=np.float64)
         scales = (1 / np.where(spread > 1e-6, spread, 1)).astype(np.float32)
-        given = {
-            "keys": np.array([draw.integers(2**32) for draw in draws]),
+        arrays = {
+            "dropout_keys": np.array([rng.integers(2**32) for rng in rngs]),
             "scales": scales,
             "labels": train.labels.astype(np.int64),
-            "extra_inputs": train.extra_inputs * scales,
+            "extra": train.extra_inputs * scales,
             "validation_labels": validation.labels.astype(np.int64),
-            "validation_extra_inputs": validation.extra_inputs * scales,
+            "validation_extra": validation.extra_inputs * scales,
         }
-        self._given = {name: torch.from_numpy(array).to(device) for name, array in given.items()}
+        self._per_network = {
+            name: torch.from_numpy(array).to(device) for name, array in arrays.items()
+        }
 
     @property
     def layers(self) -> Layers:
@@ -144,17 +148,17 @@ class CnnTrainer(Trainer):
         vectors = functional.embedding(rows, embeddings.view(-1, dimensions))
         return Layers(vectors, *(layer.detach() for layer in others))
 
-    def kept(self, step: int, citations: int) -> Tensor:
+    def dropout_mask(self, step: int, citations: int) -> Tensor:
         shape = (citations, self.layers.filter_biases.shape[2])
-        return dropout_mask(self._given["keys"], step, shape, self._settings.dropout)
+        return dropout_mask(self._per_network["dropout_keys"], step, shape, self._settings.dropout)
 
     def gradients(self, number: int, rows: Tensor) -> tuple[TextBatch, Tensor, Layers]:
-        """The batch, each network's loss, and the gradients for the batch's words and the rest."""
+        """The batch, each network's loss, and the gradients, with only its words' embeddings."""
         batch = self.train.take(rows)
         layers = Layers(*(layer.requires_grad_() for layer in self._layers_for(batch)))
-        kept, extra = self.kept(number, len(rows)), self._given["extra_inputs"][:, rows]
+        kept, extra = self.dropout_mask(number, len(rows)), self._per_network["extra"][:, rows]
         logits = logits_of(layers, batch, kept, extra, self._settings)
-        losses = _losses(logits, self._given["labels"][:, rows])
+        losses = _losses(logits, self._per_network["labels"][:, rows])
         gradients = Layers(*torch.autograd.grad(losses.sum(), layers))
         gradients.embeddings[:, PADDING] = 0
         return batch, losses.detach(), gradients
@@ -170,16 +174,14 @@ class CnnTrainer(Trainer):
         settings, parts = self._settings, []
         size = _KERNEL_CITATIONS if uses_kernels(self.layers.filters) else 2 * settings.batch_size
         for rows in self._validation.row_batches(size):
-            batch, extra = (
-                self._validation.take(rows),
-                self._given["validation_extra_inputs"][:, rows],
-            )
+            batch = self._validation.take(rows)
+            extra = self._per_network["validation_extra"][:, rows]
             layers = self._layers_for(batch)
             parts.append(logits_of(layers, batch, 1 - settings.dropout, extra, settings))
         return torch.cat(parts, 1)
 
     def validate(self) -> list[tuple[float, float]]:
-        logits, labels = self.validation_logits(), self._given["validation_labels"]
+        logits, labels = self.validation_logits(), self._per_network["validation_labels"]
         assigned = logits[:, :, 1] > logits[:, :, 0]
         f = 2 * (assigned * labels).sum(1) / (assigned.sum(1) + labels.sum(1)).clamp(min=1)
         return list(zip(f.tolist(), _losses(logits, labels).tolist(), strict=True))
@@ -190,18 +192,18 @@ class CnnTrainer(Trainer):
         )
         convolution = quantise_convolution(embeddings, filters, biases[0], self._settings.widths)
         kept = np.full(biases.size, 1 - self._settings.dropout, np.float32)
-        scales = np.append(kept, self._given["scales"][network].cpu().numpy())
+        scales = np.append(kept, self._per_network["scales"][network].cpu().numpy())
         weights, bias = (output[1] - output[0]) * scales, np.diff(output_biases[0])
         return Network(**convolution.arrays(), weights=weights, bias=bias).arrays()
 
     def state(self) -> dict[str, Tensor]:
         return {
-            f"{layer}-{name}": held
+            f"{layer}-{name}": tensor
             for layer, optimiser in zip(Layers._fields, self._optimisers, strict=True)
-            for name, held in optimiser.state().items()
+            for name, tensor in optimiser.state().items()
         }
 
     def keep(self, networks: list[int]) -> None:
-        self._given = {name: held[networks] for name, held in self._given.items()}
+        self._per_network = {name: tensor[networks] for name, tensor in self._per_network.items()}
         for optimiser in self._optimisers:
             optimiser.keep(networks)

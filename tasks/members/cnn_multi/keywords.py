@@ -15,7 +15,7 @@ _TITLE_COUNT = 2
 
 
 class Keywords(NamedTuple):
-    """Citations × keywords, heaviest first and filled up with ``PADDING``."""
+    """Citations × keywords, highest weight first and padded with ``PADDING``."""
 
     words: Ints
     weights: Floats
@@ -30,13 +30,14 @@ def inverse_frequencies(tokens: Tokens, words: Lexicon) -> Floats:
 
 
 def keywords_of(tokens: Tokens, words: Lexicon, idf: Floats, count: int) -> Keywords:
+    """Each citation's ``count`` words of highest tf-idf. A word in the title counts twice."""
     text = (embedding_rows(tokens, words), tokens.ids, tokens.offsets, tokens.title_lengths)
-    return Keywords(*_heaviest(*text, idf, count))
+    return Keywords(*_top_tf_idf(*text, idf, count))
 
 
 @kernel
-def _heaviest(
-    numbers: Ints, ids: Ints, offsets: Offsets, title_lengths: Ints, idf: Floats, count: int
+def _top_tf_idf(
+    word_rows: Ints, ids: Ints, offsets: Offsets, title_lengths: Ints, idf: Floats, count: int
 ) -> tuple[Ints, Floats]:
     words = np.full((len(title_lengths), count), PADDING, np.int32)
     weights = np.zeros((len(title_lengths), count), np.float32)
@@ -44,7 +45,7 @@ def _heaviest(
     for row in range(len(words)):
         seen, size = np.empty(offsets[row + 1] - offsets[row], np.int32), 0
         for position in range(len(seen)):
-            word = numbers[ids[offsets[row] + position]]
+            word = word_rows[ids[offsets[row] + position]]
             seen[size] = word
             size += counts[word] == 0
             counts[word] += _TITLE_COUNT if position < title_lengths[row] else 1

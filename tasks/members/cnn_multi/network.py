@@ -1,8 +1,8 @@
 """The trained network for all headings, run without torch.
 
-A citation's vector is the mean of its keywords' plus a projection of its pooled convolution. Its
-product with each heading's row picks the candidates. Each candidate then attends to the keywords,
-and adds its product with the ones that it found.
+A citation's hidden vector is the weighted mean of its keywords' embeddings, plus a projection of
+its max-pooled convolution. Its product with each heading's output row picks the candidates. Each
+candidate's logit then gains a term of attention over the keywords, with that row as the query.
 """
 
 from dataclasses import dataclass
@@ -21,11 +21,11 @@ from tasks.members.cnn_multi.keywords import keywords_of
 from tasks.members.convolution.quantised import QuantisedConvolution
 from tasks.members.convolution.words import IndexedText
 
-GAIN = 4.0
-"""Multiplies a heading's product with the citation's vector."""
-SHARPNESS = 8.0
+LOGIT_SCALE = 4.0
+"""Multiplies a heading's product with the hidden vector."""
+ATTENTION_SCALE = 8.0
 """Multiplies a heading's product with a word, inside the attention's softmax."""
-LEAST_WEIGHT = 1e-9
+MIN_WEIGHT = 1e-9
 _CHUNK = 128
 
 
@@ -41,7 +41,7 @@ def weighted_sums(rows: Ints, weights: Floats, dense: Floats) -> Floats:
 def _best_headings(
     products: Floats, scales: Floats, row_scales: Floats, biases: Floats, count: int
 ) -> tuple[Ints, Floats]:
-    """The places, ascending, and logits of each citation's best. Ties go to the lower place."""
+    """Citations × ``count``, twice: the best headings' indices, ascending, and their logits."""
     places = np.zeros((len(products), count), np.int32)
     best = np.zeros(places.shape, np.float32)
     logits, heap = np.empty_like(biases), np.empty(count, np.float32)
@@ -54,16 +54,13 @@ def _best_headings(
 
 @dataclass(frozen=True)
 class MultiNetwork(QuantisedConvolution):
-    idf: Floats
-    projection: Floats
-    """Pooled features × dimensions."""
-    rows: Array
-    """Headings × dimensions, in 8 bits."""
+    idf: Floats  # for each word
+    projection: Floats  # features × dimensions
+    rows: Array  # the output layer: headings × dimensions, int8
     row_scales: Floats
     biases: Floats
     attention_gains: Floats
-    sizes: Ints
-    """The numbers of keywords, attended words and candidates."""
+    sizes: Ints  # the numbers of keywords, attended words and candidates
     threshold: Floats
 
     @cached_property
@@ -71,7 +68,7 @@ class MultiNetwork(QuantisedConvolution):
         return self.rows.astype(np.float32)
 
     def candidates(self, tokens: Tokens, words: Lexicon) -> tuple[Array, Floats]:
-        """Citations × candidates: places among the ``rows``, ascending, and probabilities."""
+        """Citations × candidates, twice: indices into ``rows``, ascending, and probabilities."""
         keywords, attended, count = self.sizes.tolist()
         text, found = IndexedText.of(tokens, words), keywords_of(tokens, words, self.idf, keywords)
         local = np.searchsorted(text.words, found.words).astype(np.int32)
@@ -87,19 +84,20 @@ class MultiNetwork(QuantisedConvolution):
             span = slice(start, start + _CHUNK)
             places[span], logits[span] = self._best(hidden[span], places.shape[1])
             first = (span, slice(attended))
-            heard = (vectors[local[first]], scales[first], found.weights[first])
-            logits[span] += self._attention(places[span], *heard)
+            keys = (vectors[local[first]], scales[first], found.weights[first])
+            logits[span] += self._attention(places[span], *keys)
         return places, sigmoid(logits)
 
     def _best(self, hidden: Floats, count: int) -> tuple[Array, Floats]:
-        whole, scales = rounded(hidden)
-        products = whole.astype(np.float32) @ self._heading_rows.T
-        return _best_headings(products, GAIN * scales, self.row_scales, self.biases, count)
+        integers, scales = rounded(hidden)
+        products = integers.astype(np.float32) @ self._heading_rows.T
+        return _best_headings(products, LOGIT_SCALE * scales, self.row_scales, self.biases, count)
 
     def _attention(self, places: Array, vectors: Floats, scales: Floats, weights: Floats) -> Array:
+        """Citations × candidates: what attention to the words' ``vectors`` adds to each logit."""
         products = self._heading_rows[places] @ vectors.mT  # citations × candidates × words
         products *= self.row_scales[places][:, :, None] * scales[:, None]
-        shares = SHARPNESS * products + np.log(np.maximum(weights, LEAST_WEIGHT))[:, None]
-        shares = np.exp(shares - shares.max(2, keepdims=True))
-        found: Array = (shares * products).sum(2) / shares.sum(2)
-        return np.multiply(found, self.attention_gains[places], out=found)
+        attention = ATTENTION_SCALE * products + np.log(np.maximum(weights, MIN_WEIGHT))[:, None]
+        attention = np.exp(attention - attention.max(2, keepdims=True))
+        pooled: Array = (attention * products).sum(2) / attention.sum(2)
+        return np.multiply(pooled, self.attention_gains[places], out=pooled)

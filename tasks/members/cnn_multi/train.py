@@ -30,17 +30,17 @@ from tasks.text.tokens import tokenise_texts
 _VALIDATION_CITATIONS = 5000
 _NAME_TERMS = 5
 _NAME_WORDS = 16
-_NAME_LENGTH = 1.5
+_INITIAL_ROW_NORM = 1.5
 
 
 def _name_vectors(
     vocabulary: Vocabulary, columns: Ints, words: Lexicon, idf: Floats, embeddings: Floats
 ) -> Floats:
-    """Each heading read as a citation, with its name as the title and entry terms as the text."""
+    """Initial output rows: the mean embedding of each heading's name and entry terms."""
     names = [vocabulary.names[column] for column in columns]
     terms = [" ".join(vocabulary.terms[column][:_NAME_TERMS]) for column in columns]
     keywords = keywords_of(tokenise_texts(names, terms), words, idf, _NAME_WORDS)
-    return _NAME_LENGTH * unit_rows(weighted_sums(*keywords, embeddings))
+    return _INITIAL_ROW_NORM * unit_rows(weighted_sums(*keywords, embeddings))
 
 
 def train_multi(
@@ -51,7 +51,7 @@ def train_multi(
     scratch: Path,
     device: DeviceSetting = "auto",
 ) -> tuple[CnnMulti, dict[str, Any]]:
-    """The member, and the facts for the report."""
+    """The trained member, and its learning curve for the report."""
     # Unlike the stage's own limit, this also binds the trainer's threads.
     torch.set_num_threads(1)
     tokens, gold = data.tokens("train"), data.gold("train")

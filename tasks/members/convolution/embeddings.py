@@ -34,7 +34,7 @@ def centred_vectors(folder: Path) -> WordVectors:
 
 
 def whitened(vectors: Floats) -> Floats:
-    """With the same variance in every direction, and unit length.
+    """The vectors (words × dimensions) with equal variance in every direction, and unit length.
 
     On a small corpus Word2Vec uses few directions, and leaves rare words nearly parallel.
     """
@@ -45,23 +45,23 @@ def whitened(vectors: Floats) -> Floats:
 
 
 def spelling_vectors(words: Lexicon, dimensions: int, seed: int) -> Floats:
-    """Random unit vectors that are close for words that share runs of four or five letters."""
+    """Words × dimensions: random unit vectors, close for words that share character n-grams."""
     from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 
-    runs = HashingVectorizer(
+    ngrams = HashingVectorizer(
         analyzer="char_wb", ngram_range=(4, 5), n_features=_BUCKETS, norm=None, alternate_sign=False
     )
-    weights = TfidfTransformer().fit_transform(runs.transform(words.entries)).astype(np.float32)
-    draw = np.random.default_rng(seed)
-    return unit_rows(weights @ draw.standard_normal((_BUCKETS, dimensions), np.float32))
+    weights = TfidfTransformer().fit_transform(ngrams.transform(words.entries)).astype(np.float32)
+    rng = np.random.default_rng(seed)
+    return unit_rows(weights @ rng.standard_normal((_BUCKETS, dimensions), np.float32))
 
 
 def embeddings_from(
     fallback: Floats, words: Lexicon, pretrained: tuple[Lexicon, Floats] | None
 ) -> Floats:
-    """``fallback``, overwritten with the vectors that ``pretrained`` has and with ``PADDING``'s."""
+    """Overwrite ``fallback`` (words × dimensions) with any pretrained vectors; zero the padding."""
     if pretrained:
-        numbers = pretrained[0].lookup(words.entries)
-        fallback[numbers != UNKNOWN] = pretrained[1][numbers[numbers != UNKNOWN]]
+        rows = pretrained[0].lookup(words.entries)
+        fallback[rows != UNKNOWN] = pretrained[1][rows[rows != UNKNOWN]]
     fallback[PADDING] = 0
     return fallback

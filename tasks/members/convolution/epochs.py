@@ -15,12 +15,12 @@ from tasks.base.checkpoint import Checkpoint
 from tasks.members.convolution.batches import TextLoader
 from tasks.runtime.progress import report
 
-# A card can finish an epoch of a whole stack sooner than a disk can store its state.
+# A card can finish an epoch of many networks sooner than a disk can store its state.
 _GPU_SAVE_INTERVAL_S = 60
 
 
 class Trainer(ABC):
-    """A stack of networks that see the same batches."""
+    """The weights and optimiser of one or more networks that train on the same batches."""
 
     networks: int
     train: TextLoader
@@ -29,7 +29,7 @@ class Trainer(ABC):
 
     @abstractmethod
     def step(self, number: int, rows: Tensor) -> Tensor:
-        """Learn from these training citations. Returns each network's mean loss."""
+        """Take step ``number``, from 1, on these citations. Returns each network's loss."""
 
     @abstractmethod
     def validate(self) -> list[tuple[float, float]]:
@@ -37,7 +37,7 @@ class Trainer(ABC):
 
     @abstractmethod
     def export(self, network: int) -> dict[str, Array]:
-        """A copy of what prediction needs."""
+        """A copy of the arrays that this network needs to predict, by name."""
 
     @abstractmethod
     def state(self) -> dict[str, Tensor]:
@@ -45,7 +45,7 @@ class Trainer(ABC):
 
     @abstractmethod
     def keep(self, networks: list[int]) -> None:
-        """Drop the others from the trainer."""
+        """Go on training only these networks, which are then numbered from 0."""
 
 
 @dataclass
@@ -75,6 +75,7 @@ class _Progress:
     best: list[dict[str, Array]]
 
     def running(self, patience: int) -> list[int]:
+        """The networks that have not stopped early."""
         return [
             network
             for network, curve in enumerate(self.curves)
@@ -90,14 +91,17 @@ def run_epochs(
     seed: Sequence[int],
     scratch: Path,
 ) -> list[tuple[dict[str, Array], Curve]]:
-    """Each network as it was after its best epoch. Carries on from what ``scratch`` holds."""
+    """Train, and return each network's arrays after its best epoch, with its learning curve.
+
+    The state is saved in ``scratch``, from which an interrupted run resumes.
+    """
     progress = _resume(trainer, patience, max_epochs, scratch)
     saved_epochs, saved_at = progress.epochs, time.monotonic()
     size = trainer.epoch_size
     steps = -(-size // batch_size)
     while progress.epochs < max_epochs and (running := progress.running(patience)):
-        draw = np.random.default_rng([*seed, progress.epochs])
-        order = draw.permutation(len(trainer.train))[:size]
+        rng = np.random.default_rng([*seed, progress.epochs])
+        order = rng.permutation(len(trainer.train))[:size]
         losses = torch.zeros(len(running), device=trainer.train.device)
         batches = torch.from_numpy(order).to(losses.device).split(batch_size)
         for done, rows in enumerate(batches, progress.epochs * steps):
@@ -127,7 +131,9 @@ def _saved(scratch: Path, epochs: int) -> Checkpoint:
 def _save(trainer: Trainer, progress: _Progress, scratch: Path) -> None:
     checkpoint = _saved(scratch, progress.epochs)
     with checkpoint.drafting() as draft:
-        save_arrays(draft, **{name: held.cpu().numpy() for name, held in trainer.state().items()})
+        save_arrays(
+            draft, **{name: tensor.cpu().numpy() for name, tensor in trainer.state().items()}
+        )
         for network, arrays in enumerate(progress.best):
             save_arrays(draft / f"best-{network}", **arrays)
         checkpoint.publish(draft, {"curves": [asdict(curve) for curve in progress.curves]})
@@ -142,8 +148,8 @@ def _resume(trainer: Trainer, patience: int, max_epochs: int, scratch: Path) -> 
             best = [{path.stem: np.load(path) for path in folder.iterdir()} for folder in folders]
             progress = _Progress(epochs, curves, best)
             trainer.keep(progress.running(patience))
-            for name, held in trainer.state().items():
-                held.copy_(torch.from_numpy(load_array(checkpoint.folder, name)))
+            for name, tensor in trainer.state().items():
+                tensor.copy_(torch.from_numpy(load_array(checkpoint.folder, name)))
             return progress
     networks = range(trainer.networks)
     return _Progress(0, [Curve() for _ in networks], [{} for _ in networks])

@@ -1,7 +1,7 @@
-"""Convolution and max-pooling of a stack of networks, differentiable and without padded products.
+"""``Conv1d`` and max-over-time pooling for one or more networks, without padding the batch.
 
-Each distinct word of the batch is multiplied by the filter rows once. A window's response is then
-a sum of entries of that table, and only each filter's strongest window passes gradient.
+Each distinct word of the batch is multiplied by the filter rows once (see ``pooling``). A window's
+response is a sum of entries of that table, and only a filter's maximum passes gradient.
 """
 
 from functools import cache
@@ -21,40 +21,52 @@ from tasks.members.convolution.batches import TextBatch
 
 # oneDNN compiles a product for each new shape, so the number of words is rounded up.
 _SHAPE_STEP = 128
-_Text = tuple[Ints, Offsets, Offsets]
+_TextAndWidths = tuple[Ints, Offsets, Offsets]
 
 
 def uses_kernels(weights: Tensor) -> bool:
-    """One network on the CPU runs on numba's kernels; anything else on torch's."""
+    """Whether weights of networks × rows × columns run on numba (one, on the CPU), not torch."""
     return weights.is_cpu and len(weights) == 1
 
 
 @cache
+def _cpu_has(feature: str) -> bool:
+    try:
+        return bool(get_host_cpu_features().get(feature))
+    except RuntimeError:  # LLVM cannot tell on every platform.
+        return False
+
+
 def has_int8() -> bool:
-    """Whether torch multiplies 8-bit matrices fast on this CPU."""
-    return bool(get_host_cpu_features().get("avx512vnni") and torch.backends.mkldnn.is_available())
+    """Whether torch multiplies 8-bit matrices fast on this CPU. Only a private function does."""
+    return (
+        _cpu_has("avx512vnni")
+        and torch.backends.mkldnn.is_available()
+        and hasattr(torch, "_int_mm")
+    )
 
 
 def has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return bool(get_host_cpu_features().get("avx512bf16"))
+    return _cpu_has("avx512bf16")
 
 
 def convolve(
-    vectors: Tensor, filters: Tensor, batch: TextBatch, widths: tuple[int, ...], rounding: bool
+    vectors: Tensor, filters: Tensor, batch: TextBatch, widths: tuple[int, ...], low_precision: bool
 ) -> Tensor:
-    """Networks × citations × features: each filter's strongest response.
+    """Networks × citations × features: each filter's maximum response, before bias and ReLU.
 
     ``vectors`` is networks × the batch's words × dimensions, zero for the first word.
-    ``filters`` is networks × filter rows × dimensions, laid out as ``pooling`` says.
+    ``filters`` is networks × filter rows × dimensions, ordered as ``pooling`` says.
+    ``low_precision`` allows products in int8 or bfloat16, where the device has them.
     """
     if uses_kernels(vectors):
-        arguments = (vectors, filters, batch, widths, rounding and has_int8())
-        peaks: Tensor = _Kernels.apply(*arguments)  # type: ignore[no-untyped-call]
-        return peaks
-    narrow = rounding and has_bfloat16(vectors.device)
-    with torch.autocast(vectors.device.type, torch.bfloat16, enabled=narrow):
+        arguments = (vectors, filters, batch, widths, low_precision and has_int8())
+        maxima: Tensor = _KernelConvolution.apply(*arguments)  # type: ignore[no-untyped-call]
+        return maxima
+    in_bfloat16 = low_precision and has_bfloat16(vectors.device)
+    with torch.autocast(vectors.device.type, torch.bfloat16, enabled=in_bfloat16):
         table = vectors @ filters.mT
     return pool_table(table, batch, widths)
 
@@ -70,17 +82,18 @@ def pool_table(table: Tensor, batch: TextBatch, widths: tuple[int, ...]) -> Tens
     padded_ids = functional.pad(batch.ids.long(), (1, 0))
     first_words = torch.arange(networks, device=device)[:, None, None, None] * words
     citations = torch.arange(len(lengths), device=device)[:, None]
-    lanes = torch.arange(filters, device=device)[:, None]
+    filter_ids = torch.arange(filters, device=device)[:, None]
     entries, first_tap = [], 0
     for width in widths:
         tap = torch.arange(width, device=device)
         places = ends[:, :, None] + tap - (width - 1)  # citations × windows × taps
+        # Rows of the table, viewed as (words × taps) × filters.
         slots = padded_ids[(starts + places + 1) * (places >= 0)] * taps + first_tap + tap
         bags = (first_words * taps + slots).view(-1, width)
         responses = functional.embedding_bag(bags, table.detach().view(-1, filters), mode="sum")
-        strongest = responses.view(networks, *ends.shape, filters).argmax(2)
-        chosen = slots[citations, strongest]  # networks × citations × filters × taps
-        entries.append((chosen * filters + lanes).flatten(2))
+        best_windows = responses.view(networks, *ends.shape, filters).argmax(2)
+        chosen = slots[citations, best_windows]  # networks × citations × filters × taps
+        entries.append((chosen * filters + filter_ids).flatten(2))
         first_tap += width
     # One gather, so that the backward pass fills one table.
     wanted = torch.cat(entries, 2)
@@ -89,24 +102,24 @@ def pool_table(table: Tensor, batch: TextBatch, widths: tuple[int, ...]) -> Tens
     return torch.cat([group.unflatten(2, (filters, -1)).sum(3) for group in groups], 2)
 
 
-def _pool_floats(vectors: Floats, rows: Floats, text: _Text) -> tuple[Floats, Floats]:
+def _pool_floats(vectors: Floats, rows: Floats, text: _TextAndWidths) -> tuple[Floats, Floats]:
     scales = np.ones(len(vectors), np.float32)
     return pooling.pool_widths(lambda span: vectors @ rows[span].T, scales, *text, len(rows))
 
 
-def _pool_int8(vectors: Floats, rows: Floats, text: _Text) -> tuple[Floats, Floats]:
+def _pool_int8(vectors: Floats, rows: Floats, text: _TextAndWidths) -> tuple[Floats, Floats]:
     words = np.zeros((len(vectors) + -len(vectors) % _SHAPE_STEP, vectors.shape[1]), np.int8)
     word_scales = round_rows(vectors, np.arange(len(vectors), dtype=np.int32), words)
-    whole, scales = rounded(rows, pooling.row_features(text[2], len(rows) // text[2].sum()))
+    integers, scales = rounded(rows, pooling.row_features(text[2], len(rows) // text[2].sum()))
 
     def table_of(span: slice) -> Array:
-        return torch._int_mm(torch.from_numpy(words), torch.from_numpy(whole[span]).T).numpy()
+        return torch._int_mm(torch.from_numpy(words), torch.from_numpy(integers[span]).T).numpy()
 
-    peaks, ends = pooling.pool_widths(table_of, word_scales, *text, len(rows))
-    return peaks * scales, ends
+    maxima, ends = pooling.pool_widths(table_of, word_scales, *text, len(rows))
+    return maxima * scales, ends
 
 
-class _Kernels(torch.autograd.Function):
+class _KernelConvolution(torch.autograd.Function):
     @staticmethod
     def forward(
         ctx: Any,
@@ -114,17 +127,17 @@ class _Kernels(torch.autograd.Function):
         filters: Tensor,
         batch: TextBatch,
         widths: tuple[int, ...],
-        rounding: bool,
+        low_precision: bool,
     ) -> Tensor:
         text = (batch.ids.numpy(), batch.offsets.numpy(), np.array(widths, np.int64))
         words, rows = vectors.detach()[0].numpy(), filters.detach()[0].numpy()
-        peaks, ends = (_pool_int8 if rounding else _pool_floats)(words, rows, text)
-        ctx.kept = words, rows, ends, text
-        return torch.from_numpy(peaks)[None]
+        maxima, ends = (_pool_int8 if low_precision else _pool_floats)(words, rows, text)
+        ctx.inputs = words, rows, ends, text
+        return torch.from_numpy(maxima)[None]
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
-        words, rows, ends, text = ctx.kept
+        words, rows, ends, text = ctx.inputs
         by_row = pooling.table_gradient(gradients[0][0].contiguous().numpy(), ends, *text)
         for_words, for_rows = torch.empty(1, *words.shape), torch.empty(1, *rows.shape)
         sparse_product(*by_row, words, for_rows[0].numpy())

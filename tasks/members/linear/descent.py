@@ -16,29 +16,31 @@ from tasks.members.linear.examples import Examples, add_row, dot, shuffle
 _SAMPLED_RANK = 32
 _NEGLIGIBLE = 0.025
 _PREFETCHED_LINES = 8
-_WARMED_FEATURES = 1 << 18
+_CACHED_FEATURES = 1 << 18
 
 
 @kernel
-def cut_for(scores: Floats, margin: float, room: int) -> float:
-    """The margin or, if more than ``room`` scores pass it, a cut that about so many pass."""
+def score_cutoff(scores: Floats, margin: float, limit: int) -> float:
+    """The margin or, if more than ``limit`` scores pass it, a cutoff that about so many pass."""
     passing, floor = np.int32(0), np.float32(margin)
     for row in range(len(scores)):
         passing = np.int32(passing + (scores[row] > floor))
-    if passing <= room:
+    if passing <= limit:
         return margin
-    sample = scores[:: room // _SAMPLED_RANK]
+    sample = scores[:: limit // _SAMPLED_RANK]
     return max(margin, nth_best(sample, np.empty(_SAMPLED_RANK, np.float32)))
 
 
 @kernel
-def gather(scores: Floats, cut: float, rows: Array, size: int, signs: Array, alphas: Floats) -> int:
-    """Renew the working set ``rows[:size]``, and return its new size.
+def renew_working_set(
+    scores: Floats, cutoff: float, rows: Array, size: int, signs: Array, alphas: Floats
+) -> int:
+    """Overwrite the working set ``rows[:size]``, and return its new size.
 
-    It holds the positives, the support vectors and every citation that scores above ``cut``.
+    It holds the positives, the support vectors and every citation that scores above ``cutoff``.
     ``rows`` needs one spare place, since writing every row spares a branch.
     """
-    kept, floor = np.uint64(0), np.float32(cut)
+    kept, floor = np.uint64(0), np.float32(cutoff)
     for place in range(size):
         row = rows[kept] = rows[place]
         kept += np.uint64((scores[row] <= floor) & ((signs[row] > 0) | (alphas[row] > 0)))
@@ -49,7 +51,7 @@ def gather(scores: Floats, cut: float, rows: Array, size: int, signs: Array, alp
 
 
 @kernel
-def survey(
+def optimality(
     scores: Floats, rows: Array, signs: Array, alphas: Floats, ridges: Array, bias: float
 ) -> tuple[float, float]:
     """How far the heading is from its optimum, if no citation outside ``rows`` violates its margin.
@@ -57,7 +59,7 @@ def survey(
     Returns the range of the projected gradient, which is LIBLINEAR's stopping measure, and the
     duality gap as a share of the objective.
     """
-    highest = lowest = balance = primal = dual = 0.0
+    highest = lowest = signed_sum = primal = dual = 0.0
     for row in rows:
         sign, alpha, ridge = signs[row], alphas[row], ridges[np.uint8(signs[row] > 0)]
         slack = 1 - sign * (scores[row] + bias)
@@ -66,20 +68,20 @@ def survey(
         half_norm = alpha * sign * scores[row] / 2
         primal += half_norm + max(slack, 0.0) ** 2 / (2 * ridge)
         dual += alpha - half_norm - ridge * alpha * alpha / 2
-        balance += alpha * sign
+        signed_sum += alpha * sign
     primal += bias * bias / 2
-    dual -= balance * balance / 2
+    dual -= signed_sum * signed_sum / 2
     return highest - lowest, 1 - dual / primal
 
 
 @kernel
-def warm(weights: Floats) -> np.float32:
-    """Read the commonest features' weights into the cache, where other lanes' now are.
+def load_into_cache(weights: Floats) -> np.float32:
+    """Read the commonest features' weights, which other headings have pushed out of the cache.
 
-    In order, that is far quicker than missing each in the descent. Prefetch hints get dropped.
+    Reading them in order is far quicker than missing each later. Prefetch hints would be dropped.
     """
     total = np.float32(0)
-    for feature in range(0, min(len(weights), _WARMED_FEATURES), CACHE_LINE // 4):
+    for feature in range(0, min(len(weights), _CACHED_FEATURES), CACHE_LINE // 4):
         total += weights[feature]
     return total
 
@@ -104,12 +106,12 @@ def descend(
     distance to ``Σ α y``. This is a proximal method with the same optimum.
     """
     starts, stops, columns, values, squared_norms = examples
-    balance = 0.0
+    signed_sum = 0.0
     for row in rows:
-        balance += alphas[row] * signs[row]
+        signed_sum += alphas[row] * signs[row]
     active = len(rows)
     for epoch in range(epochs):
-        bias += bias_share * (balance - bias)
+        bias += bias_share * (signed_sum - bias)
         shuffle(rows[:active], epochs * epochs + epoch)
         highest = lowest = 0.0
         kept = 0
@@ -136,7 +138,7 @@ def descend(
             alphas[row] = max(alpha - gradient / (squared_norms[row] + bias_share + ridge), 0.0)
             step = (alphas[row] - alpha) * sign
             add_row(columns, values, starts[row], stops[row], np.float32(step), weights)
-            balance += step
+            signed_sum += step
             bias += bias_share * step
         active = kept
         if highest - lowest <= tolerance:

@@ -9,7 +9,7 @@ from tasks.kernels.compiled import kernel
 
 
 class Examples(NamedTuple):
-    """The rows of a feature matrix, in place. Unsigned indices spare numba a sign check."""
+    """A view of citations × features as CSR. Unsigned indices spare numba a sign check."""
 
     starts: Array
     stops: Array
@@ -38,6 +38,7 @@ def _squared_norms(starts: Array, stops: Array, values: Floats) -> Floats:
 
 @kernel
 def dot(columns: Array, values: Floats, start: int, stop: int, weights: Floats) -> np.float32:
+    """The product of ``weights`` and the sparse row whose entries are ``start:stop``."""
     total = np.float32(0)
     for entry in range(start, stop):
         total += values[entry] * weights[columns[entry]]
@@ -48,6 +49,7 @@ def dot(columns: Array, values: Floats, start: int, stop: int, weights: Floats) 
 def add_row(
     columns: Array, values: Floats, start: int, stop: int, scale: np.float32, weights: Floats
 ) -> None:
+    """Add ``scale`` times the sparse row whose entries are ``start:stop`` to ``weights``."""
     for entry in range(start, stop):
         weights[columns[entry]] += scale * values[entry]
 
