@@ -7,10 +7,11 @@ from typing import Any
 import jinja2
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from markupsafe import Markup
 
 from tasks.io.files import read_json
-from tasks.report import chart, plots, tables
-from tasks.report.chart import Chart
+from tasks.report import plots, tables
+from tasks.report.chart import MOST_SERIES, render_chart
 from tasks.scoring.split import ScoredSplit, SystemFiles
 from tasks.scoring.table import over_all_headings, ranked, years_of
 from tasks.text.dataset import Dataset
@@ -36,7 +37,6 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
-    templates.globals["frame"] = chart
     templates.filters |= {
         "score": _score,
         "number": lambda value: "–" if value is None else f"{value:,.0f}",
@@ -45,6 +45,7 @@ def _templates() -> jinja2.Environment:
         "duration": _duration,
         "years": years_of,
         "ranked": ranked,
+        "svg": lambda chart: Markup(render_chart(chart)),
     }
     return templates
 
@@ -57,7 +58,7 @@ def render_report(
     papers: Mapping[str, Any] | None,
     drift: Mapping[str, Any] | None,
 ) -> str:
-    """``scores`` is the folder with ``metrics.json``."""
+    """The text of ``report.html``. ``scores`` is the folder with ``metrics.json``."""
     split, files = ScoredSplit(data, systems), {system.name: system for system in systems}
     metrics, curves = (read_json(scores / name) for name in ("metrics.json", "curves.json"))
     default, whole = metrics["default"], over_all_headings(metrics)
@@ -66,7 +67,7 @@ def render_report(
     selections = {path.stem: path for path in sorted(scores.glob("selections/*.parquet"))}
     # Selections mostly follow one member, so their lines would lie on top of its line.
     distinct = [name for name in whole if name != default and name not in selections]
-    drawn = [name for name in [default, *distinct] if name in whole][: len(chart.COLOURS)]
+    drawn = [name for name in [default, *distinct] if name in whole][:MOST_SERIES]
     training, summary = data.gold("train"), data.corpus_folder / "summary.json"
     headings = tables.heading_data(by_heading)
 
@@ -110,12 +111,6 @@ def render_report(
             drift_charts=plots.drift(drift) if drift else {},
         )
     )
-
-
-def render_chart(chart: Chart) -> str:
-    """As an SVG file."""
-    alone = _templates().from_string('{% from "plot.svg" import plot %}{{ plot(chart) }}')
-    return alone.render(chart=chart)
 
 
 def render_drift(drift: Mapping[str, Any]) -> dict[str, str]:

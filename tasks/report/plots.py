@@ -1,5 +1,6 @@
 """The report's plots, from the files of a run."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from tasks.base.arrays import Array, SparseRows
-from tasks.report.chart import COLOURS, Axis, Chart, Series, short
+from tasks.report.chart import MOST_SERIES, Axis, Chart, Series, short
 
 Json = Mapping[str, Any]
 
@@ -50,7 +51,7 @@ def f_against_frequency(by_heading: Mapping[str, pa.Table]) -> Chart:
 def headings_per_citation(training: SparseRows) -> Chart:
     counts = np.bincount(np.diff(training.offsets))
     series = [Series("", range(len(counts)), counts.tolist(), "bars")]
-    across = Axis("Headings", 0, len(counts), whole=True)
+    across = Axis("Headings", whole=True)
     return Chart("Headings per citation", across, Axis("Citations", 0, whole=True), series)
 
 
@@ -63,18 +64,23 @@ def heading_frequency(training: SparseRows) -> Chart:
 
 
 def learning_curves(curves: Mapping[str, Sequence[Json]]) -> list[Chart]:
-    """One chart a heading. A network that serves several systems is drawn once."""
-    by_heading: dict[str, dict[str, Json]] = {}
+    """One chart a heading, from each system's networks. A shared network is drawn once."""
+    by_heading: dict[str, list[tuple[int, str, Json]]] = {}
     for system, networks in curves.items():
-        kind = "features-" if system.startswith("cnn-features") else ""
+        places: Counter[str] = Counter()
         for network in networks:
-            by_heading.setdefault(network["name"], {})[kind + network["network"]] = network
+            places[network["name"]] += 1
+            entry = (places[network["name"]], f"{system}: {network['network']}", network)
+            by_heading.setdefault(network["name"], []).append(entry)
     charts = []
-    for heading, named in by_heading.items():
-        # The first of each kind come first, so that further seeds are what is left out.
-        shown = sorted(named, key=lambda name: name.rpartition("-")[::-1])[: len(COLOURS)]
-        series = [_learning_curve(name, named[name]) for name in sorted(shown)]
-        charts.append(Chart(heading, Axis("Epoch", 1, whole=True), Axis("Validation F"), series))
+    for heading, entries in by_heading.items():
+        # Each system's first network comes first, so that further seeds are what is left out.
+        series: dict[tuple[Any, ...], Series] = {}
+        for _, name, network in sorted(entries, key=lambda entry: entry[:2]):
+            identity = (network["network"], *network["validation_f"])
+            series.setdefault(identity, _learning_curve(name, network))
+        shown = list(series.values())[:MOST_SERIES]
+        charts.append(Chart(heading, Axis("Epoch", whole=True), Axis("Validation F"), shown))
     return charts
 
 
@@ -84,11 +90,11 @@ def _learning_curve(name: str, network: Json) -> Series:
 
 
 def drift(studies: Json) -> dict[str, Chart]:
-    """By the name of the file that holds each."""
+    """The two studies' charts, by file name."""
     trainings, slices = studies["reach"]["trainings"], studies["later"]["slices"]
     sizes = [point["citations"] for point in trainings]
     across = Axis("Newest training citations used", 0, whole=True)
-    later = Axis("Slice, in order of time", 0, whole=True)
+    later = Axis("Slice, in order of time", whole=True)
     return {
         "drift-reach.svg": _drift("Training that reaches further back", across, sizes, trainings),
         "drift-later.svg": _drift("Ever later citations", later, range(1, len(slices) + 1), slices),

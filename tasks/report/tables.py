@@ -29,13 +29,14 @@ _MOST_MOVES_SHOWN = 15
 _STAGE_OF_TASK = {
     r"(-shard)?-\d+-of-\d+$": "",
     r"-(validation|test)$": " predictions",
-    r"^(cnn(-features)?-(rand|pre))-.*": r"\1",
     r"^read-.*": "read",
+    # A seed and a heading follow the name of a system that trains one network for each.
+    r"-\d+-.*": "",
 }
 
 
 def examples(split: ScoredSplit, decisions: SparseRows) -> list[Json]:
-    """Citations at fixed places in the order of their F, so that none is picked to flatter."""
+    """Five test citations with their hits, extras and misses, at fixed quantiles of F."""
     gold, names = split.gold.matrix, split.gold.vocabulary.names
     f = overlap(decisions.entry_keys, gold.entry_keys, gold.height, gold.width).f
     order = np.argsort(f, kind="stable")
@@ -59,7 +60,7 @@ def examples(split: ScoredSplit, decisions: SparseRows) -> list[Json]:
 
 
 def heading_data(by_heading: Mapping[str, pa.Table]) -> Json:
-    """Columns for the page's script."""
+    """The per-heading table's data, as columns for the page's script."""
     every = pa.concat_tables(by_heading.values())
     headings = every.group_by("ui", use_threads=False).aggregate(
         [(column, "first") for column in ("name", "training", "gold")]
@@ -77,10 +78,10 @@ def heading_data(by_heading: Mapping[str, pa.Table]) -> Json:
 
 
 def choices(path: Path, split: ScoredSplit, tested: Mapping[str, pa.Table]) -> Json:
-    """What one selection gave to whom, and how the moves that gained most fared on test."""
-    evidence = pq.ParquetFile(path).read()
-    best, headings = evidence.filter(evidence["best_overall"]), split.gold.headings
-    moved = evidence.filter(pc.and_not(evidence["chosen"], evidence["best_overall"]))
+    """How many headings a selection gave each member, and the test F of its largest changes."""
+    comparisons = pq.ParquetFile(path).read()
+    best, headings = comparisons.filter(comparisons["best_overall"]), split.gold.headings
+    moved = comparisons.filter(pc.and_not(comparisons["chosen"], comparisons["best_overall"]))
     best_name, before = best["member"][0].as_py(), Lexicon(best["ui"].to_pylist())
     movers, columns = np.array(moved["member"].to_pylist()), headings.columns_of(moved["ui"])
     stayed = np.setdiff1d(np.flatnonzero(split.training), columns)
@@ -93,7 +94,7 @@ def choices(path: Path, split: ScoredSplit, tested: Mapping[str, pa.Table]) -> J
     moves = moved.sort_by([("gain", "descending")]).slice(0, _MOST_MOVES_SHOWN).to_pylist()
     return {
         "best": best_name,
-        "entrants": pc.unique(evidence["member"]).to_pylist(),
+        "members": pc.unique(comparisons["member"]).to_pylist(),
         "moved": len(moved),
         "won": [
             (name, len(own), split.training[own].mean()) for name, own in won.items() if len(own)
@@ -113,7 +114,7 @@ def choices(path: Path, split: ScoredSplit, tested: Mapping[str, pa.Table]) -> J
 
 
 def costs(manifests: Iterable[Mapping[str, Any]]) -> Sequence[Json]:
-    """Time and memory by stage, with its shards, networks or files as one, dearest first."""
+    """Time and memory by stage, with its shards, networks or files as one, slowest first."""
     stages: dict[str, list[Mapping[str, Any]]] = {}
     for manifest in manifests:
         label = manifest["label"]

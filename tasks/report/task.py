@@ -1,4 +1,4 @@
-"""Luigi tasks that write the pages for people."""
+"""Luigi tasks that write ``report.html`` and ``drift.html``."""
 
 from pathlib import Path
 
@@ -19,7 +19,7 @@ class WriteReport(Stage):
     others: tuple[Stage, ...] = upstream()
 
     label = "report"
-    modules = ("tasks.report.page",)
+    version = 2
 
     def build(self, folder: Path) -> None:
         from tasks.report.page import render_report
@@ -60,7 +60,7 @@ class WriteDriftPage(Stage):
     studies: Stage = upstream()
 
     label = "drift-page"
-    modules = ("tasks.report.page",)
+    version = 2
 
     def build(self, folder: Path) -> None:
         from tasks.report.page import render_drift

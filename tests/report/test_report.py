@@ -1,7 +1,9 @@
 import json
+import re
 import shutil
 from dataclasses import replace
 
+import matplotlib
 import pyarrow.parquet as pq
 import pytest
 from lxml import etree, html
@@ -15,7 +17,7 @@ from tasks.members.linear.task import plan_svm
 from tasks.mesh.vocabulary import Vocabulary
 from tasks.papers.settings import DriftSettings
 from tasks.papers.task import plan_drift_studies
-from tasks.report.chart import Axis, Scale
+from tasks.report.chart import Axis, Chart, Series, render_chart
 from tasks.report.plots import learning_curves
 from tasks.report.tables import costs
 from tasks.report.task import plan_drift_page, plan_report
@@ -117,9 +119,14 @@ def test_networks_are_drawn_once_each_and_their_costs_add_up_by_stage():
         return {"name": "Humans", "network": network, "best_epoch": 1, "validation_f": [0.5]}
 
     voters = [curve(name) for name in ("pre-1", *(f"rand-{seed}" for seed in range(1, 6)))]
-    systems = {"cnn-pre": voters[:1], "cnn-vote2": voters, "cnn-features": voters[:1]}
+    other = [voters[0] | {"validation_f": [0.6]}]
+    systems = {"voter": voters, "single": voters[:1], "with-features": other}
     (chart,) = learning_curves(systems)
-    assert [series.name for series in chart.series[:3]] == ["features-pre-1", "pre-1", "rand-1"]
+    assert [series.name for series in chart.series] == [
+        "single: pre-1",
+        "with-features: pre-1",
+        *(f"voter: rand-{seed}" for seed in range(1, 5)),
+    ]
 
     labels = ["cnn-rand-2-humans", "cnn-rand", "cnn-rand-test-1-of-2", "cnn-rand-validation"]
     rows = costs(
@@ -176,26 +183,44 @@ def test_users_text_stays_text_in_the_smallest_run(tmp_path):
     assert "People indexed 1 of" in text_of(page, "scores")
 
 
+def lines_of(svg, points):
+    """The style and vertices of each unfilled path with this many."""
+    found = [
+        (path.get("style", ""), re.findall(r"[ML] (\S+) (\S+)", path.get("d")))
+        for path in etree.fromstring(svg).iterfind(".//{*}g/{*}path")
+    ]
+    return [
+        (style, [(float(x), float(y)) for x, y in places])
+        for style, places in found
+        if len(places) == points and "fill: none" in style
+    ]
+
+
 def test_the_drift_page_has_both_plots_as_files_too(drift):
     stage = plan_drift_page(drift)
     assert len(page_of(stage, "drift.html").xpath("//tbody/tr")) == 2 + 4
-    line = etree.parse(stage.folder / "drift-later.svg").find(".//{*}polyline")
-    heights = [float(point.split(",")[1]) for point in line.get("points").split()]
+    heights = [y for _, y in lines_of((stage.folder / "drift-later.svg").read_text(), 4)[0][1]]
     slices = read_json(stage.folder / "drift.json")["later"]["slices"]
     by_height = sorted(range(4), key=heights.__getitem__)
     assert by_height == sorted(range(4), key=lambda part: -slices[part]["micro_f"]["score"])
 
 
-@pytest.mark.parametrize(
-    ("axis", "values", "ticks"),
-    [
-        (Axis(""), [0.31, 0.58], "0.3 0.35 0.4 0.45 0.5 0.55 0.6"),
-        (Axis("", 1, log=True), [1, 7000], "1 10 100 1k 10k"),
-        (Axis("", 1, whole=True), [1], "1 2"),
-        (Axis(""), [0, 0], "0 0.02"),
-    ],
-)
-def test_axes_end_on_round_ticks(axis, values, ticks):
-    scale = Scale(axis, values, 0, 100)
-    assert [name for _, name in scale.ticks] == ticks.split()
-    assert (scale.ticks[0][0], scale.ticks[-1][0]) == (0, 100)
+@pytest.mark.filterwarnings("error")
+def test_a_charts_text_stays_text_and_its_bytes_never_change():
+    names = [MARKUP, r"$\nonsense{$ and $x$", "_private", "喘息"]
+    series = [Series(name, [1, 7000], [0.2, 0.4]) for name in names]
+    chart = Chart(MARKUP, Axis("$a$", 1, log=True), Axis("F"), series)
+    svg = render_chart(chart)
+    root = etree.fromstring(svg)
+    assert root.get("aria-label") == MARKUP
+    assert {*names, "$a$", "1", "10", "1k"} <= {text.text for text in root.iter("{*}text")}
+    with matplotlib.rc_context({"text.usetex": True, "font.size": 30}):
+        assert render_chart(chart) == svg
+
+
+def test_a_curve_under_its_twin_still_shows():
+    twins = [Series(name, range(5), [1, 3, 2, 5, 4], "line") for name in "abcdef"]
+    styles = [style for style, _ in lines_of(render_chart(Chart("", Axis(""), Axis(""), twins)), 5)]
+    widths = [float(re.search(r"stroke-width: ([\d.]+)", style)[1]) for style in styles]
+    assert widths == sorted(set(widths), reverse=True)
+    assert ["dasharray" in style for style in styles] == [False, *[True] * 5]
