@@ -11,8 +11,10 @@ from tasks.base.errors import InputError
 from tasks.corpus.entries import ReadOptions, Record, Unreadable, lines_of
 from tasks.corpus.formats.detect import read_entries
 from tasks.io.streams import Content
+from tasks.runtime.terminal import say
 
 _MTI_LINE = re.compile(r"^[^|\n]+\|[^|\n]+\|[^|\n]*\|-?[\d.]+\|[A-Z]", re.MULTILINE)
+_MTI_ERROR = re.compile(r"\*\*\*\s+ERROR|^\W*ERROR\b")
 _MTI_HEADINGS = ("MH", "CT", "HM")
 _MTI_REPLACEMENT = re.compile(r'Replacement for "([^"]+)"')
 _IDS_COLUMN, _SCORES_COLUMN = "meshline_ids", "meshline_scores"
@@ -27,14 +29,20 @@ class Assigned(NamedTuple):
 
 def read_assigned(content: Content) -> Iterator[Assigned]:
     if re.match(r'\{[^\[]*"documents"\s*:', content.opening):
-        return _bioasq(content)
+        return _json_list(content, "documents", "pmid", "labels")
     if content.opening.startswith("{"):
         return _json_lines(content)
-    if _IDS_COLUMN in content.opening:
+    if re.match(r"\[\s*\{", content.opening):
+        return _json_list(content, None, "id", "headings")
+    if _IDS_COLUMN in _column_name(content.opening):
         return _table(content)
     if _MTI_LINE.search(content.opening):
         return _mti(content)
     raise not_predictions(content.name)
+
+
+def _column_name(text: str) -> str:
+    return re.sub(r"[ -]", "_", text.lower())
 
 
 def not_predictions(name: str) -> InputError:
@@ -55,6 +63,9 @@ def _mti(content: Content) -> Iterator[Assigned]:
         for number, line in lines_of(text, content.name):
             if not line.strip("- \t\r\n"):
                 continue
+            if _MTI_ERROR.search(line):
+                say(f"{content.name}, line {number}: left out MTI's error {line.strip()[:80]!r}")
+                continue
             try:
                 id, term, _, score, kind, *notes = line.rstrip().split("|")
                 headings = citations.setdefault(id.strip(), [])
@@ -74,12 +85,20 @@ def _from_object(id: object, headings: Any) -> Assigned:
         raise TypeError
     scored = []
     for rank, heading in enumerate(headings, 1):
-        given = {"ui": heading} if isinstance(heading, str) else heading
-        score = given.get("score")
+        given = {"ui": heading} if type(heading) in (str, int, float) else heading
+        ui, score = given.get("ui", given.get("uri")), given.get("score")
         scored.append(
-            (str(given.get("ui") or given["name"]), 1 / rank if score is None else float(score))
+            (
+                _id_text(given["name"] if ui in (None, "") else ui),
+                1 / rank if score is None else float(score),
+            )
         )
-    return Assigned(None if id is None else str(id), scored)
+    return Assigned(None if id is None else _id_text(id), scored)
+
+
+def _id_text(value: object) -> str:
+    """A data frame with a gap in its ids saves 7 as 7.0."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def _json_lines(content: Content) -> Iterator[Assigned]:
@@ -94,26 +113,28 @@ def _json_lines(content: Content) -> Iterator[Assigned]:
                 raise _unreadable(content, f"line {number}", expected) from error
 
 
-def _bioasq(content: Content) -> Iterator[Assigned]:
+def _json_list(content: Content, key: str | None, id: str, headings: str) -> Iterator[Assigned]:
+    """A list of objects with the keys ``id`` and ``headings``, at the top or under ``key``."""
     with content.text() as text:
         whole = text.read()
     place = "at its top"
     try:
-        for number, record in enumerate(orjson.loads(whole)["documents"], 1):
+        top = orjson.loads(whole)
+        for number, record in enumerate(top[key] if key else top, 1):
             place = f"document {number}"
-            yield _from_object(record["pmid"], record["labels"])
+            yield _from_object(record[id], record[headings])
     except orjson.JSONDecodeError as error:
         raise _unreadable(content, f"line {error.lineno}", "valid JSON") from error
     except (ValueError, LookupError, TypeError, AttributeError) as error:
-        raise _unreadable(content, place, '{"pmid": ..., "labels": [...]}') from error
+        raise _unreadable(content, place, f'{{"{id}": ..., "{headings}": [...]}}') from error
 
 
 def _table(content: Content) -> Iterator[Assigned]:
-    for number, entry in enumerate(read_entries(content, ReadOptions()), 1):
+    for number, entry in enumerate(read_entries(content, ReadOptions(details=True)), 1):
         if isinstance(entry, Unreadable):
             raise InputError(f"{entry.describe(content.name)}; correct or remove that record.")
         if isinstance(entry, Record):
-            cells = dict(entry.citation.fields)
+            cells = {_column_name(name.strip()): cell for name, cell in entry.citation.fields}
             try:
                 ids, scores = _parts(cells[_IDS_COLUMN]), _parts(cells.get(_SCORES_COLUMN, ""))
                 # A spreadsheet may save a lone score with a decimal comma.
@@ -126,5 +147,5 @@ def _table(content: Content) -> Iterator[Assigned]:
 
 
 def _parts(cell: str) -> Sequence[str]:
-    """A cell that starts with a minus is written with an apostrophe, lest it pass for a formula."""
-    return cell.lstrip("'").replace(";", " ").split()
+    """A cell's items, without the apostrophe that keeps a leading minus from being a formula."""
+    return [part.strip() for part in cell.lstrip("'").split(";") if part.strip()]

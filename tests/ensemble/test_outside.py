@@ -51,6 +51,37 @@ def test_mti_output(saved, tmp_path):
     assert (outside.unknown, outside.missing(pa.array(["8", "9", None]))) == (["Long Gone"], 2)
 
 
+def test_an_error_line_of_mtis_is_reported_and_the_rest_is_read(tmp_path, capsys):
+    lines = ["7|*Mice|C1|9|MH|x|TI|MM", "[500]: *** ERROR *** ERROR ***", "8|Blood|C2|8|MH|x|TI|MM"]
+    (tmp_path / "out").write_text("\n".join(lines))
+    assert read(tmp_path / "out", ["7", "8"]) == [{MICE: 9}, {BLOOD: 8}]
+    assert "out, line 2: left out MTI's error '[500]" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("format", ["jsonl", "parquet", "csv", "bioasq"])
+def test_any_ids_read_back(format, tmp_path):
+    ids = ["-1", "0", "QL 7", "http://example.org/a/b#c"]
+    vocabulary = Vocabulary.of(Descriptor(ui, "A name") for ui in ids)
+    given = Suggestion(Citation("A", id="7"), [Heading(ui, "A name", 1.0) for ui in ids], ids[0])
+    with (tmp_path / "out").open("wb") as stream:
+        write_suggestions([given], stream, format)
+    predictions = read_outside(tmp_path / "out", vocabulary).predictions(pa.array(["7"]))
+    assert predictions.headings.take(predictions.decisions.columns) == ids
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[{"id": 7, "doi": null, "unreadable": false, "headings": [{"uri": "D000001"}]}]',
+        '{"documents": [{"pmid": 7.0, "labels": ["D000001"]}]}',
+        "ID,Title,Meshline IDs\n7,A title,D000001",
+    ],
+)
+def test_predictions_as_other_programs_save_them(text, tmp_path):
+    (tmp_path / "out").write_text(text)
+    assert read(tmp_path / "out", ["7"]) == [{MICE: 1}]
+
+
 def test_real_mti_output(shared):
     outside = read_outside(shared / "formats" / "mti" / "S200_MTI.out", VOCABULARY)
     assert len(outside.records) == 200
