@@ -23,6 +23,7 @@ _LINES_EXAMINED = 50
 _ID = re.compile(r"[^;|\r\n]+")
 """Those marks part the ids in a table's cell."""
 _TREE_NUMBER = re.compile(r"[^\s|;,]+")
+_BLANKS = re.compile(r"[\s\x00-\x1f]+")
 
 Rows = Sequence[tuple[int, list[str]]]
 """Each row's line number and cells."""
@@ -32,13 +33,13 @@ Columns = dict[str, int]
 def read_table(content: Content) -> list[Descriptor]:
     """Columns are found by their header. Without one they are id, name, terms and tree numbers."""
     stripped = ((number, [cell.strip() for cell in row]) for number, row in _rows(content))
-    rows = [(number, cells) for number, cells in stripped if any(cells)]
+    rows = [(number, cells) for number, cells in stripped if any(cells) and cells[0][:3] != "```"]
     start, columns = _layout(rows[:_LINES_EXAMINED], content.name)
     header = rows[start - 1][1] if start else None
     found: dict[str, Descriptor] = {}
     for number, cells in rows[start:]:
         own = {role: cells[at] for role, at in columns.items() if at < len(cells)}
-        ui, name = bare_id(own.get("id", "")), " ".join(own.get("name", "").split())
+        ui, name = bare_id(own.get("id", "")), " ".join(_BLANKS.split(own.get("name", ""))).strip()
         # Annif keeps a retired subject's URI, without a label.
         if cells == header or (is_uri(ui) and not name):
             continue
@@ -55,6 +56,9 @@ def read_table(content: Content) -> list[Descriptor]:
         trees = dict.fromkeys([*first.trees, *_TREE_NUMBER.findall(own.get("trees", ""))])
         others = [term for term in terms if term and term != first.name]
         found[ui] = Descriptor(ui, first.name, others, list(trees))
+    # A spreadsheet or a data frame may save whole numbers as 17.0.
+    if all(re.fullmatch(r"\d+\.0", ui) for ui in found):
+        return [one._replace(ui=one.ui[:-2]) for one in found.values()]
     return list(found.values())
 
 
@@ -111,15 +115,21 @@ def _unnamed_columns(rows: Rows) -> Columns | None:
 
 def _rows(content: Content) -> Iterator[tuple[int, list[str]]]:
     lines = content.opening.splitlines()[:_LINES_EXAMINED]
+    # Names hold commas, so a comma loses a tie.
+    delimiter = max("\t;,", key=lambda mark: sum(mark in line for line in lines))
     with content.text() as text:
         if any(re.search(rf"^[^\t]*(?<![?&]ui)={ID_PATTERN}\s*$", line) for line in lines):
             yield from enumerate((line.rsplit("=", 1)[::-1] for line in text), 1)
-        elif any("\t" in line.strip() for line in lines):
+        elif delimiter == "\t":
             for number, line in enumerate(text, 1):
-                yield number, [_unquoted(cell) for cell in line.rstrip("\n").split("\t")]
+                cells = line.rstrip("\n").split("\t")
+                if any(cell.startswith('"') and cell.count('"') % 2 for cell in cells):
+                    raise InputError(
+                        f"{content.name}, line {number}: a quotation mark is not closed; close "
+                        "it, and take any tab or line break out of that cell."
+                    )
+                yield number, [_unquoted(cell) for cell in cells]
         else:
-            # Names hold commas, so a semicolon wins a tie.
-            delimiter = max(";,", key=lambda mark: sum(mark in line for line in lines))
             reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=True)
             with unpacking(content.name):
                 yield from ((reader.line_num, row) for row in reader)

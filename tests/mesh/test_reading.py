@@ -80,11 +80,12 @@ def test_columns_are_read_by_their_header(tmp_path, text):
         ),
         ("uri,label_de\nurn:x:1,Cats\nurn:x:2,Dogs\nurn:x:3,", "urn:x:"),
         ("<http://id.nlm.nih.gov/mesh/D000001>\tCats\n<https://x.org/D000002>\tDogs", "D00000"),
+        ('```\n11.0,"Cats\t"\n12.0,Dogs\0\n```', "1"),
         ("001,Cats\n002,Dogs", "00"),
         ("Animals\nSchluessel;Wort\nA.1;Cats\nA.2;Dogs", "A."),
         ("Label,Code\nCats,QL 1\nLabel,Code\nDogs,QL 2", "QL "),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_ids_may_be_anything(tmp_path, text, ids):
     assert read(tmp_path, text).table.to_pylist() == [
@@ -106,10 +107,11 @@ def test_ids_without_digits_need_no_header(tmp_path):
         ("D000001\tOne\nD000002\n", "line 2"),
         ("", "no MeSH descriptors"),
         ("1\tOne\n2|3\tTwo\n", "line 2"),
+        ('1\t"One\nmore"\n', "line 1: a quotation mark"),
         ("id,title,abstract\n1,T,A\n", "holds citations"),
         ('1,"One\n2,Two\n', "cut off"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_the_wrong_file_is_named(tmp_path, content, cause):
     with pytest.raises(InputError, match=f"vocabulary.*{cause}"):
