@@ -23,7 +23,7 @@ from tasks.text.dataset import Dataset
 _MEASURES = ("micro_f", "macro_f")
 
 
-class Trained(NamedTuple):
+class TrainedModel(NamedTuple):
     """One training's splits, and the folder of its test predictions."""
 
     data: Dataset
@@ -51,7 +51,9 @@ def write_early_split(corpus: Path, share: float, slices: int, folder: Path) -> 
     link_file(corpus / VOCABULARY, folder / VOCABULARY)
 
 
-def reaching_back(trainings: Sequence[Trained], settings: ScoringSettings) -> dict[str, Any]:
+def score_by_training_size(
+    trainings: Sequence[TrainedModel], settings: ScoringSettings
+) -> dict[str, Any]:
     """One test split, scored after trainings that reach ever further back."""
     test = trainings[0].data.citations("test", "year")["year"]
     bootstrap, points, estimates = Bootstrap(len(test), settings), [], []
@@ -60,14 +62,16 @@ def reaching_back(trainings: Sequence[Trained], settings: ScoringSettings) -> di
         estimates.append(bootstrap.estimates(Tally.of(*trained.decisions_and_gold())))
     for measure in _MEASURES:
         sizes = [str(point["citations"]) for point in points]
-        rivals = {size: own[measure] for size, own in zip(sizes, estimates, strict=True)}
-        compared = compare(rivals, settings.confidence)
+        by_size = {size: own[measure] for size, own in zip(sizes, estimates, strict=True)}
+        compared = compare(by_size, settings.confidence)
         for size, point in zip(sizes, points, strict=True):
             point[measure] = compared[size]
     return {"test": describe_years(test), "trainings": points}
 
 
-def later_slices(trained: Trained, slices: int, settings: ScoringSettings) -> dict[str, Any]:
+def score_later_slices(
+    trained: TrainedModel, slices: int, settings: ScoringSettings
+) -> dict[str, Any]:
     """One training, scored on consecutive slices of the citations that came after it."""
     decisions, gold = trained.decisions_and_gold()
     years = trained.data.citations("test", "year")["year"]
@@ -78,20 +82,22 @@ def later_slices(trained: Trained, slices: int, settings: ScoringSettings) -> di
         seeded = settings.model_copy(update={"seed": settings.seed + number})
         tally = Tally.of(decisions.slice(start, stop), gold.slice(start, stop))
         estimates.append(Bootstrap(stop - start, seeded).estimates(tally))
-        scores = {name: _stated(estimates[-1][name], settings) for name in _MEASURES}
+        scores = {name: _with_interval(estimates[-1][name], settings) for name in _MEASURES}
         points.append(describe_years(years[start:stop]) | scores)
     half = slices // 2
     return {
         "train": describe_years(trained.data.citations("train", "year")["year"]),
         "slices": points,
         "later_half_against_earlier": {
-            name: _mean(estimates[-half:], name).against(_mean(estimates[:half], name))
+            name: _mean(estimates[-half:], name).against(
+                _mean(estimates[:half], name), settings.confidence
+            )
             for name in (_MEASURES if half else ())
         },
     }
 
 
-def _stated(estimate: Estimate, settings: ScoringSettings) -> dict[str, Any]:
+def _with_interval(estimate: Estimate, settings: ScoringSettings) -> dict[str, Any]:
     return {"score": estimate.score, "interval": estimate.interval(settings.confidence)}
 
 

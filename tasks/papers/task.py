@@ -81,7 +81,7 @@ class StudyDrift(Stage):
 
     sources: tuple[Sources, ...] = upstream()
     tests: tuple[Predict, ...] = upstream()
-    """The first study's, and last the second's."""
+    """Test predictions after each training size, and last after training on the oldest share."""
     slices: int = setting()
     settings: ScoringSettings = setting()
 
@@ -89,13 +89,13 @@ class StudyDrift(Stage):
     modules = ("tasks.papers.drift", "scipy.sparse")
 
     def build(self, folder: Path) -> None:
-        from tasks.papers.drift import Trained, later_slices, reaching_back
+        from tasks.papers.drift import TrainedModel, score_by_training_size, score_later_slices
 
-        *reaching, early = (Trained(test.sources.open(), test.folder) for test in self.tests)
+        *by_size, early = (TrainedModel(test.sources.open(), test.folder) for test in self.tests)
         drift = {
             "confidence": self.settings.confidence,
-            "reach": reaching_back(reaching, self.settings),
-            "later": later_slices(early, self.slices, self.settings),
+            "reach": score_by_training_size(by_size, self.settings),
+            "later": score_later_slices(early, self.slices, self.settings),
         }
         write_json(folder / "drift.json", drift)
         (folder / "scores.txt").write_text(format_drift(drift), encoding="utf-8")
@@ -108,15 +108,15 @@ def plan_drift_studies(
     drift: DriftSettings,
     settings: ScoringSettings,
 ) -> Stage:
-    """The whole training split's MetaLabeler is the main run's, so its checkpoints serve both."""
+    """Plans both studies. The MetaLabeler of the whole training split is shared with a full run."""
 
     def tested(splits: Stage) -> Predict:
         sources = plan_sources(splits, features)
         return plan_metalabeler(sources, plan_svm(sources, linear, tuned=False), linear).test
 
     shares = sorted(set(drift.training_shares))
-    cuts = [plan_resplit(corpus, share=share) for share in shares]
+    resplits = [plan_resplit(corpus, share=share) for share in shares]
     early = SplitEarly(corpus=corpus, share=drift.early_share, slices=drift.slices)
-    tests = tuple(map(tested, [*cuts, early]))
+    tests = tuple(map(tested, [*resplits, early]))
     sources = tuple(test.sources.text_only for test in tests)
     return StudyDrift(sources=sources, tests=tests, slices=drift.slices, settings=settings)

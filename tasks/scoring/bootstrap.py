@@ -29,17 +29,22 @@ class Estimate(NamedTuple):
         return deviations
 
     def interval(self, confidence: float) -> list[float]:
-        tails = np.quantile(self.deviations, [(1 - confidence) / 2, (1 + confidence) / 2])
-        return [float(bound) for bound in np.clip(self.score + tails, 0, 1)]
+        return [float(end) for end in _interval(self.score, self.deviations, confidence).clip(0, 1)]
 
-    def against(self, other: "Estimate") -> dict[str, float]:
-        """The difference, and its two-sided p when both come from the same resamples."""
+    def against(self, other: "Estimate", confidence: float = 0.95) -> dict[str, Any]:
+        """The difference, with its interval and two-sided p."""
         difference = self.score - other.score
         as_large = np.sum(np.abs(self.deviations - other.deviations) >= abs(difference))
         # When the systems differ on a few citations only, this second count is the sign test's.
         undone = 2 * np.sum((self.resampled - other.resampled) * difference <= 0)
         p = (1 + max(as_large, undone)) / (1 + len(self.resampled))
-        return {"difference": difference, "p": min(float(p), 1.0)}
+        interval = _interval(difference, self.deviations - other.deviations, confidence).tolist()
+        return {"difference": difference, "interval": interval, "p": min(float(p), 1.0)}
+
+
+def _interval(centre: float, deviations: Array, confidence: float) -> Array:
+    ends: Array = centre + np.quantile(deviations, [(1 - confidence) / 2, (1 + confidence) / 2])
+    return ends
 
 
 class Bootstrap:
@@ -71,7 +76,7 @@ def compare(systems: Mapping[str, Estimate], confidence: float) -> dict[str, dic
     highest = max(systems, key=lambda name: systems[name].score)
     compared = {}
     for name, own in systems.items():
-        p = {other: own.against(theirs)["p"] for other, theirs in systems.items()}
+        p = {other: own.against(theirs, confidence)["p"] for other, theirs in systems.items()}
         compared[name] = {
             "score": own.score,
             "interval": own.interval(confidence),

@@ -1,4 +1,4 @@
-"""What a system's scores are worth at each level: precision against recall, and calibration."""
+"""A system's precision-recall and calibration curves."""
 
 import numpy as np
 
@@ -11,25 +11,25 @@ _CURVE_POINTS = 60
 _BINS = 10
 
 
-def _judged(gold: Gold, predictions: Predictions) -> tuple[Array, Array]:
+def _scores_and_hits(gold: Gold, predictions: Predictions) -> tuple[Array, Array]:
     gold = gold.including(predictions.headings)
     scores = gold.align(predictions).scores
     return scores.values, found_in(scores, gold.matrix)
 
 
-def _cuts(gold: Gold, predictions: Predictions) -> tuple[Array, Counts]:
-    return Counts.by_threshold(*_judged(gold, predictions), len(gold.matrix.columns))
+def _counts_by_threshold(gold: Gold, predictions: Predictions) -> tuple[Array, Counts]:
+    return Counts.by_threshold(*_scores_and_hits(gold, predictions), len(gold.matrix.columns))
 
 
 def best_threshold(gold: Gold, predictions: Predictions) -> float:
-    """Assigning the scores that reach it gives the best micro-F."""
-    thresholds, counts = _cuts(gold, predictions)
+    """The threshold that gives the best micro-F."""
+    thresholds, counts = _counts_by_threshold(gold, predictions)
     return float(thresholds[np.argmax(counts.f)]) if len(thresholds) else 0.0
 
 
 def precision_recall(gold: Gold, predictions: Predictions) -> dict[str, list[float]]:
     """Micro precision and recall at thresholds that are evenly spaced in recall."""
-    thresholds, counts = _cuts(gold, predictions)
+    thresholds, counts = _counts_by_threshold(gold, predictions)
     most = counts.hits.max(initial=0)
     steps = np.linspace(0, most, _CURVE_POINTS + 1 if most else 0)[1:]
     places = np.unique(np.searchsorted(counts.hits, steps))
@@ -43,7 +43,7 @@ def precision_recall(gold: Gold, predictions: Predictions) -> dict[str, list[flo
 
 def calibration(gold: Gold, predictions: Predictions) -> dict[str, list[float]]:
     """In ten bins of score: the mean score, the share that is right and the number scored."""
-    scores, right = _judged(gold, predictions)
+    scores, right = _scores_and_hits(gold, predictions)
     edges = np.linspace(scores.min(initial=0), scores.max(initial=1), _BINS + 1)
     bins = np.digitize(scores, edges[1:-1])
     sizes = np.bincount(bins)

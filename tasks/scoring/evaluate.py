@@ -93,7 +93,7 @@ class Evaluation:
         if reference in compared and reference != name:
             theirs = compared[reference]
             found["against_reference"] = {
-                measure: own[measure].against(theirs[measure])
+                measure: own[measure].against(theirs[measure], level)
                 for measure in own
                 if measure in theirs
             }

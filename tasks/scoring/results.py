@@ -42,12 +42,12 @@ def write_results(
         for system in track(systems):
             name, covered = system.name, split.covered(system)
             predictions = split.predictions(system)
-            is_whole = np.count_nonzero(training[covered]) == np.count_nonzero(training)
-            evaluation.add(name, predictions, None if is_whole else headings.take(covered))
+            covers_all = np.count_nonzero(training[covered]) == np.count_nonzero(training)
+            evaluation.add(name, predictions, None if covers_all else headings.take(covered))
             writer.write_table(_assigned(name, predictions, ids))
             facts[name] = {"headings": len(covered), **_costs(system)}
-            by_heading.append(_heading_rows(evaluation, name, training, covered, is_whole))
-            if is_whole:
+            by_heading.append(_heading_rows(evaluation, name, training, covered, covers_all))
+            if covers_all:
                 curves["precision_recall"][name] = precision_recall(gold, predictions)
             if name == default:
                 calibrated = load_member(system.member, data.headings).calibrated
@@ -82,11 +82,11 @@ def _assigned(name: str, predictions: Predictions, ids: pa.ChunkedArray) -> pa.T
 
 
 def _heading_rows(
-    evaluation: Evaluation, name: str, training: Array, covered: Ints, is_whole: bool
+    evaluation: Evaluation, name: str, training: Array, covered: Ints, covers_all: bool
 ) -> pa.Table:
-    """The headings that it is scored on, bar those that neither occur nor are ever assigned."""
+    """A row for each heading that the system is scored on, unless it never occurs."""
     counts, vocabulary = evaluation.by_heading(name), evaluation.gold.vocabulary
-    columns = np.flatnonzero(training + counts.gold + counts.assigned) if is_whole else covered
+    columns = np.flatnonzero(training + counts.gold + counts.assigned) if covers_all else covered
     counts = counts.take(columns)
     return pa.table(
         {

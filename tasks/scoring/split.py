@@ -1,4 +1,4 @@
-"""A run's test split, and what each system left on disk about it."""
+"""A run's test split, and each system's stored predictions for it."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -28,7 +28,7 @@ class SystemFiles(NamedTuple):
 
 
 class ScoredSplit:
-    """Columns are the gold set's, which has the test headings that the vocabulary lacks."""
+    """The test split. Its columns also cover test headings that the vocabulary lacks."""
 
     def __init__(self, data: Dataset, systems: Sequence[SystemFiles] = ()) -> None:
         self.data = data

@@ -32,6 +32,8 @@ def format_scores(result: Scores) -> str:
     citations = counted(result["citations"], "citation")
     title = f"Scores on {citations}, with {result['confidence']:.0%} intervals"
     blocks = [_block(title, whole, _HEADLINES | _COLUMNS, default)]
+    if not default:
+        blocks.append(_differences(result))
     for group, title in _GROUPS.items():
         parts = {n: s["by_indexing"][group] for n, s in whole.items() if len(s["by_indexing"]) > 1}
         if parts:
@@ -56,6 +58,24 @@ def _block(
         for name, scores in systems.items()
     ]
     return f"{title}\n{_aligned([['System', *columns.values()], *rows])}" if rows else ""
+
+
+def _differences(result: Scores) -> str:
+    """Each system's paired test against the reference."""
+    rows = [
+        [name, *(cell for measure in _HEADLINES for cell in _test_cells(tests[measure]))]
+        for name, scores in over_all_headings(result).items()
+        if (tests := scores.get("against_reference"))
+    ]
+    header = ["System", "Micro-F", "p", "Macro-F", "p"]
+    return f"Against {result['reference']}\n{_aligned([header, *rows])}" if rows else ""
+
+
+def _test_cells(test: Scores) -> list[str]:
+    # Results that an earlier release stored have no interval.
+    span = " ({:+.3f} to {:+.3f})".format(*test["interval"]) if "interval" in test else ""
+    p = "<0.001" if test["p"] < 0.001 else f"{test['p']:.3f}"
+    return [f"{test['difference']:+.3f}{span}", p]
 
 
 def _cell(scores: Scores, measure: str) -> str:

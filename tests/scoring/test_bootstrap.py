@@ -3,9 +3,11 @@ import pytest
 from scipy import stats
 
 from tasks.scoring.bootstrap import Bootstrap
+from tasks.scoring.evaluate import evaluate
 from tasks.scoring.measures import Tally
 from tasks.scoring.settings import ScoringSettings
-from tests.scoring.cases import dense_predictions, flat_vocabulary, noisy
+from tasks.scoring.table import format_scores
+from tests.scoring.cases import dense_gold, dense_predictions, flat_vocabulary, noisy
 
 HEADINGS = flat_vocabulary(400).headings
 
@@ -51,7 +53,7 @@ def test_the_paired_test_keeps_its_level_and_finds_a_real_difference():
             bootstrap.estimates(tally(truth, noisy(random, truth, share, 0.002)))["micro_f"]
             for share in (0.4, missed)
         )
-        assert first.against(first) == {"difference": 0, "p": 1}
+        assert first.against(first) == {"difference": 0, "interval": [0, 0], "p": 1}
         return first.against(second)["p"]
 
     assert 0.04 <= np.mean([p_value(0.4) < 0.1 for _ in range(200)]) <= 0.16
@@ -66,3 +68,18 @@ def test_a_lead_of_a_few_citations_gets_the_sign_tests_p(lead, measure):
     bootstrap = Bootstrap(50, ScoringSettings(resamples=5000))
     first, second = (bootstrap.estimates(tally(truth, flags))[measure] for flags in (truth, behind))
     assert first.against(second)["p"] >= 0.8 * stats.binomtest(0, lead).pvalue
+
+
+def test_a_table_of_several_systems_shows_each_ones_difference_from_the_reference():
+    random, vocabulary = np.random.default_rng(0), flat_vocabulary(20)
+    truth = random.random((200, 20)) < 0.2
+    systems = {
+        name: dense_predictions(vocabulary.headings, noisy(random, truth, missed, 0.05))
+        for name, missed in (("old", 0.5), ("new", 0.2))
+    }
+    result = evaluate(dense_gold(vocabulary, truth), systems, "old")
+    gain = result["systems"]["new"]["micro_f"] - result["systems"]["old"]["micro_f"]
+    low, high = result["systems"]["new"]["against_reference"]["micro_f"]["interval"]
+    assert 0 < low < gain < high < 2 * gain
+    block = format_scores(result).partition("Against old\n")[2]
+    assert f"{gain:+.3f} ({low:+.3f} to {high:+.3f})  <0.001" in block
