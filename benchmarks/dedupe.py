@@ -46,7 +46,7 @@ def synthetic_keys(ids: int) -> Keys:
         file["version"] = np.select(
             [rows < ids, chance[1] < 0.02, chance[1] < 0.03], [1, DELETION, 2], 1
         )
-        file["has_title"] = True
+        file["is_pmid"] = file["has_title"] = True
         file["has_abstract"] = chance[2] < 0.7
         file["has_headings"] = chance[3] < 0.85
     return keys

@@ -18,7 +18,7 @@ from tasks.corpus.duplicates import (
     standing_records,
 )
 from tasks.corpus.near_copies import later_copies
-from tasks.corpus.parsed import Keys, journal_key
+from tasks.corpus.parsed import Keys, journal_key, pmid_keys
 from tasks.corpus.settings import INDEXING_METHODS, CorpusSettings, IndexingMethod
 
 _LAST_DIGITS = {"test": 0, "validation": 1}
@@ -62,7 +62,7 @@ def _distinct(
     keys: Keys, signatures_of: Callable[[Numbers], Array]
 ) -> tuple[Numbers, dict[str, int]]:
     """The positions of the records that stand and copy no other, and how many each rule drops."""
-    standing, deleted = standing_records(keys["id"], keys["version"])
+    standing, deleted = standing_records(pmid_keys(keys), keys["version"])
     records = int(np.count_nonzero(keys["version"] != DELETION))
     superseded = records - deleted - int(np.count_nonzero(standing))
     # Titles alone, such as "Editorial", repeat between different articles.
@@ -86,7 +86,7 @@ def _ranks(keys: Keys, rows: Numbers) -> Array:
 
     Copies without a PMID follow in reading order.
     """
-    ranks = _pmids_first(keys["id"][rows])
+    ranks = _pmids_first(pmid_keys(keys)[rows])
     ranks = np.where(ranks == FIRST_HASHED_ID, (1 << 61) + rows, ranks).view(np.uint64)
     ranks[keys["year"][rows] == 0] += np.uint64(1 << 62)
     ranks[~keys["has_headings"][rows]] += np.uint64(1 << 63)

@@ -227,6 +227,14 @@ def test_of_near_copies_the_one_with_headings_a_year_and_a_pmid_stays(corpus, ma
     assert kept == {"5", *span(1000, 1100)} - {"1005"}
 
 
+def test_tables_that_each_number_their_rows_lose_none(corpus):
+    for seed in (0, 1):
+        rows = enumerate(invented.citations(20, seed), 1)
+        lines = [f"r{n},{one.title},{one.abstract},{';'.join(one.mesh)}\n" for n, one in rows]
+        corpus.add(f"{seed}.csv", "".join(["record id,title,abstract,mesh\n", *lines]))
+    assert sum(map(len, corpus.ids().values())) == 40
+
+
 def test_headings_by_name_and_citations_without_ids(corpus):
     made = invented.citations(30)
     names = {one.ui: one.name.upper() for one in invented.DESCRIPTORS}
