@@ -23,7 +23,6 @@ _LINES_EXAMINED = 50
 _ID = re.compile(r"[^;|\r\n]+")
 """Those marks part the ids in a table's cell."""
 _TREE_NUMBER = re.compile(r"[^\s|;,]+")
-_BLANKS = re.compile(r"[\s\x00-\x1f]+")
 
 Rows = Sequence[tuple[int, list[str]]]
 """Each row's line number and cells."""
@@ -39,7 +38,10 @@ def read_table(content: Content) -> list[Descriptor]:
     found: dict[str, Descriptor] = {}
     for number, cells in rows[start:]:
         own = {role: cells[at] for role, at in columns.items() if at < len(cells)}
-        ui, name = bare_id(own.get("id", "")), " ".join(_BLANKS.split(own.get("name", ""))).strip()
+        ui, name = (
+            bare_id(own.get("id", "")),
+            " ".join(own.get("name", "").replace("\0", "").split()),
+        )
         # Annif keeps a retired subject's URI, without a label.
         if cells == header or (is_uri(ui) and not name):
             continue
@@ -48,18 +50,20 @@ def read_table(content: Content) -> list[Descriptor]:
                 f"{content.name}, line {number}: expected an id, without ; or |, and a name, not "
                 f"{' '.join(' '.join(cells).split())[:40]!r}; correct or remove that line."
             )
-        # A heading may have several rows, as for each of its tree numbers.
-        first = found.get(ui, Descriptor(ui, name))
-        terms = dict.fromkeys(
-            [*first.terms, name, *map(str.strip, own.get("terms", "").split("|"))]
-        )
-        trees = dict.fromkeys([*first.trees, *_TREE_NUMBER.findall(own.get("trees", ""))])
-        others = [term for term in terms if term and term != first.name]
-        found[ui] = Descriptor(ui, first.name, others, list(trees))
+        terms = list(filter(None, map(str.strip, own.get("terms", "").split("|"))))
+        descriptor = Descriptor(ui, name, terms, _TREE_NUMBER.findall(own.get("trees", "")))
+        found[ui] = _merged(found[ui], descriptor) if ui in found else descriptor
     # A spreadsheet or a data frame may save whole numbers as 17.0.
     if all(re.fullmatch(r"\d+\.0", ui) for ui in found):
         return [one._replace(ui=one.ui[:-2]) for one in found.values()]
     return list(found.values())
+
+
+def _merged(first: Descriptor, second: Descriptor) -> Descriptor:
+    """Two rows of one heading, as in a table that has a row for each tree number or term."""
+    terms = dict.fromkeys([first.name, *first.terms, second.name, *second.terms])
+    trees = dict.fromkeys([*first.trees, *second.trees])
+    return first._replace(terms=list(terms)[1:], trees=list(trees))
 
 
 def _layout(rows: Rows, name: str) -> tuple[int, Columns]:
