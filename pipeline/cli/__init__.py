@@ -3,7 +3,7 @@
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib import import_module
 
 from pipeline.cli.arguments import parse
@@ -23,7 +23,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if argv is None:
             tune_interpreter(options.command)
+        # An error is one line, so these wait for success, unless the command runs until stopped.
+        dropped = iter(getattr(options, "dropped", ()))
+        if options.command in ("serve", "scheduler"):
+            _tell_all(dropped)
         status: int = import_module(f"{__name__}.{options.command}").run(options)
+        _tell_all(dropped)
         sys.stdout.flush()
         return status
     except BrokenPipeError:
@@ -45,6 +50,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _FAILED
     finally:
         signal.signal(signal.SIGTERM, before)
+
+
+def _tell_all(messages: Iterable[str]) -> None:
+    for message in messages:
+        tell(message)
 
 
 def _abandon_standard_output() -> None:

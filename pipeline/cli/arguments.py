@@ -10,13 +10,14 @@ from argparse import (
 )
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from pipeline.cli.messages import tell
 from pipeline.output import FORMATS
 
 DEFAULT_WORKDIR = Path("runs")
 
+_MODEL = "a model folder, or the work folder of a finished run"
 _EXAMPLES = """\
 examples:
   luigi --module pipeline FullRun                  train a model into runs/latest
@@ -26,7 +27,25 @@ examples:
   meshline serve                                   the same in a browser"""
 
 
+class _KeepLast(Action):
+    """Of a repeated option, as argparse does, but with a note of each value that is dropped."""
+
+    def __call__(
+        self, parser: ArgumentParser, options: Namespace, value: object, flag: str | None = None
+    ) -> None:
+        given = vars(options).setdefault("given", {})
+        if (earlier := given.get(self.dest, value)) != value:
+            note = f"{flag} takes one value, so {str(earlier)!r} gave way to {str(value)!r}."
+            vars(options).setdefault("dropped", []).append(note)
+        given[self.dest] = value
+        setattr(options, self.dest, value)
+
+
 class _Parser(ArgumentParser):
+    def __init__(self, **named: Any) -> None:
+        super().__init__(**named)
+        self.register("action", None, _KeepLast)
+
     def error(self, message: str) -> NoReturn:
         tell(f"{message}; see `{self.prog} --help`.")
         self.exit(2)
@@ -77,7 +96,7 @@ def _predict(parser: ArgumentParser) -> None:
     one.add_argument("--abstract", metavar="TEXT")
     one.add_argument("--journal", metavar="TEXT", help="its full title")
     one.add_argument("--year", type=_whole_number(1000, 9999))
-    _model(parser, DEFAULT_WORKDIR)
+    _model(parser)
     parser.add_argument("--system", metavar="NAME", help="use this system, not the model's default")
     _prediction_options(parser)
     parser.add_argument(
@@ -88,7 +107,15 @@ def _predict(parser: ArgumentParser) -> None:
 
 def _evaluate(parser: ArgumentParser) -> None:
     _files(parser, "citations with gold headings")
-    _model(parser, None, f"{DEFAULT_WORKDIR}, unless there are --predictions")
+    parser.add_argument(
+        "-m",
+        "--model",
+        metavar="DIR",
+        type=Path,
+        action="append",
+        help=f"{_MODEL}; repeat it to compare models (default: {DEFAULT_WORKDIR}, unless there are "
+        "--predictions)",
+    )
     parser.add_argument(
         "--system",
         metavar="NAME",
@@ -104,7 +131,7 @@ def _evaluate(parser: ArgumentParser) -> None:
         help="score an indexer's saved output, matched by citation id; may be repeated",
     )
     parser.add_argument(
-        "--unseen", action="store_true", help="leave out citations that the model was trained on"
+        "--unseen", action="store_true", help="leave out citations that a model was trained on"
     )
     _vocabulary(parser, "the model's, else MeSH 2024")
     _prediction_options(parser)
@@ -121,13 +148,13 @@ def _convert(parser: ArgumentParser) -> None:
     _files(parser, "citations, with revisions and deletions applied in this order")
     _vocabulary(parser, "MeSH 2024")
     parser.add_argument(
-        "--indexing", action="store_true", help="also write how NLM indexed each citation"
+        "--indexing", action="store_true", help="has no effect: it is always written"
     )
     _output(parser)
 
 
 def _serve(parser: ArgumentParser) -> None:
-    _model(parser, DEFAULT_WORKDIR)
+    _model(parser)
     _listening(parser, "--host", 8000)
 
 
@@ -171,20 +198,29 @@ def _files(parser: ArgumentParser, what: str) -> None:
         nargs="*",
         help=f"{what}: files, folders or globs; - or none reads standard input",
     )
+    parser.add_argument(
+        "--column",
+        metavar="PART=NAME",
+        action="append",
+        default=[],
+        help="the column or JSON key that holds the title, abstract, pmid, id, journal, year, doi, "
+        "mesh or indexing; may be repeated",
+    )
     parser.epilog = (
-        "Input may be PubMed XML, MEDLINE text (.nbib), RIS, CSV, TSV, Excel, BioASQ JSON, JSON "
-        "Lines or Parquet, compressed or not. Its format is known by its content."
+        "Input may be PubMed XML, MEDLINE text (.nbib), RIS, BibTeX, EndNote XML, JATS, Web of "
+        "Science text, CSV, TSV, Excel, JSON, JSON Lines, Parquet or plain text, compressed or "
+        "not. Its format is known by its content."
     )
 
 
-def _model(parser: ArgumentParser, default: Path | None, shown: str = "%(default)s") -> None:
+def _model(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-m",
         "--model",
         metavar="DIR",
         type=Path,
-        default=default,
-        help=f"a model folder, or the work folder of a finished run (default: {shown})",
+        default=DEFAULT_WORKDIR,
+        help=f"{_MODEL} (default: %(default)s)",
     )
 
 

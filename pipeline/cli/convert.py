@@ -12,7 +12,7 @@ from pipeline.cli.messages import Meter
 from tasks.base.errors import SettingsError
 from tasks.corpus.cleaning import cleaned
 
-_KEYS = ("id", "title", "abstract", "journal", "year", "mesh")
+_KEYS = ("id", "title", "abstract", "journal", "year", "mesh", "indexing", "doi")
 _OTHER_FORMATS = (".csv", ".tsv", ".xlsx", ".ris", ".nbib", ".xml", ".parquet")
 
 
@@ -20,16 +20,17 @@ def run(options: Namespace) -> int:
     if options.output and options.output.suffix.lower() in _OTHER_FORMATS:
         raise SettingsError(f"convert writes only JSON Lines; end {options.output} in .jsonl.")
     meter = Meter("Converted", options.output, quiet=options.quiet)
-    inputs = Inputs(options.files, meter)
+    inputs = Inputs(options.files, meter, options.column)
     vocabulary = cache(partial(chosen_vocabulary, options.vocabulary))
     if options.vocabulary:
         # A mistyped path must fail even when no heading turns out to need it.
         vocabulary()
-    keys = (*_KEYS, "indexing") if options.indexing else _KEYS
-    values_of = attrgetter(*keys)
+    values_of = attrgetter(*_KEYS)
     with destination(options.output, filter(None, [*inputs.sources, options.vocabulary])) as stream:
         for citation in meter.counting(map(cleaned, inputs.current(vocabulary))):
-            line = dict(zip(keys, values_of(citation), strict=True))
+            line = dict(zip(_KEYS, values_of(citation), strict=True))
+            if citation.id_is_local:
+                line["id_is_local"] = True
             stream.write(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
     meter.finish()
     return inputs.exit_status()

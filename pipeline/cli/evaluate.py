@@ -3,21 +3,25 @@
 import json
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from pipeline.cli.arguments import DEFAULT_WORKDIR
 from pipeline.cli.destination import destination
 from pipeline.cli.inputs import Inputs, chosen_vocabulary
-from pipeline.cli.messages import Meter, tell
+from pipeline.cli.messages import Meter, tell, tell_unreadable_text
 from tasks.base.arrays import Flags, SparseRows
 from tasks.base.citation import Citation
 from tasks.base.errors import InputError, SettingsError
 from tasks.base.predictions import Predictions
 from tasks.ensemble.outside import Outside, read_outside
+from tasks.mesh.vocabulary import Vocabulary
 from tasks.model.batching import in_batches
 from tasks.model.choice import Cutoff
 from tasks.model.model import Model
@@ -31,41 +35,49 @@ from tasks.scoring.table import format_scores
 _GOLD_COLUMNS = ["id", "mesh", "indexing"]
 
 
+class _Compared(NamedTuple):
+    model: Model
+    systems: dict[str, str]
+    """Each system to score, by its name in the result."""
+
+
 def run(options: Namespace) -> int:
     meter = Meter("Scored", options.output, quiet=options.quiet, streams=False)
-    inputs, cutoff = Inputs(options.files, meter), Cutoff(options.limit, options.threshold)
-    uses_model = options.model or not options.predictions
-    model = Model.open(options.model or DEFAULT_WORKDIR) if uses_model else None
-    if options.unseen and not model:
+    inputs = Inputs(options.files, meter, options.column)
+    cutoff, compared = Cutoff(options.limit, options.threshold), _open_models(options)
+    models = [one.model for one in compared]
+    if options.unseen and not models:
         raise SettingsError("--unseen needs a model's training citations; give --model too.")
-    own = [model.system(name) for name in options.system or [None]] if model else []
-    from_model = model and not options.vocabulary
-    vocabulary = model.vocabulary if model and from_model else chosen_vocabulary(options.vocabulary)
+    from_models = models and not options.vocabulary
+    vocabulary = (
+        _joined_vocabulary(models) if from_models else chosen_vocabulary(options.vocabulary)
+    )
     saved = {path: read_outside(path, vocabulary) for path in options.predictions}
-    read = [
-        *inputs.sources,
-        *saved,
-        options.vocabulary,
-        *(model.folder.rglob("*") if model else ()),
-    ]
+    model_files = (path for model in models for path in model.folder.rglob("*"))
+    read = [*inputs.sources, *saved, options.vocabulary, *model_files]
 
     with destination(options.output, filter(None, read)) as stream:
-        sifter = _Sifter(model, options.unseen)
-        tables = sifter.tables(meter.counting(inputs.current(lambda: vocabulary)))
-        citations, systems = _predict(model, own, cutoff, tables, options.workers or usable_cores())
-        sifter.report(len(citations))
+        selection = _Selection(models, options.unseen)
+        tables = selection.tables(meter.counting(inputs.current(lambda: vocabulary)))
+        workers = options.workers or usable_cores()
+        citations, systems, unreadable = _predict(compared, cutoff, tables, workers)
+        selection.report(len(citations))
+        tell_unreadable_text(unreadable)
         for path, outside in saved.items():
-            wanted = None if model else options.system
+            wanted = None if models else options.system
             for name, predictions in _saved_systems(path, outside, citations["id"], wanted):
-                systems[f"{path}: {name}" if name in systems else name] = cutoff.apply(predictions)
+                taken = name in systems
+                systems[f"{path}: {name}" if taken else name] = cutoff.apply(predictions)
         covered = {
-            name: model.headings.take(model.member(name).covered)
-            for name in own
-            if model and name in model.partial_systems
+            name: model.headings.take(model.member(system).covered)
+            for model, own in compared
+            for name, system in own.items()
+            if system in model.partial_systems
         }
         result = evaluate(Gold.of(vocabulary, citations), systems, next(iter(systems)), covered)
-        result["without_headings"] = sifter.counts["without_headings"]
-        result["in_training"] = sifter.counts["in_training"] if model else None
+        result["without_headings"] = selection.counts["without_headings"]
+        result["in_training"] = selection.counts["in_training"] if models else None
+        result["unreadable"] = unreadable if models else None
         suffix = (options.output or Path()).suffix.lower()
         as_json = options.format == "json" if options.format else suffix == ".json"
         text = json.dumps(result, indent=1) + "\n" if as_json else format_scores(result)
@@ -73,18 +85,38 @@ def run(options: Namespace) -> int:
     return inputs.exit_status()
 
 
-class _Sifter:
+def _open_models(options: Namespace) -> list[_Compared]:
+    paths = list(dict.fromkeys(options.model or ([] if options.predictions else [DEFAULT_WORKDIR])))
+    compared = []
+    for path in paths:
+        model, prefix = Model.open(path), f"{path}: " if len(paths) > 1 else ""
+        systems = map(model.system, options.system or [None])
+        compared.append(_Compared(model, {prefix + system: system for system in systems}))
+    return compared
+
+
+def _joined_vocabulary(models: Sequence[Model]) -> Vocabulary:
+    """The newest, with the headings that only the others have."""
+    newest, *others = sorted(models, key=lambda model: -(model.mesh_year or 0))
+    joined = newest.vocabulary
+    for other in (model.vocabulary for model in others):
+        joined = joined.extended(dict(zip(other.headings.entries, other.names, strict=True)))
+    return joined
+
+
+class _Selection:
     """Passes on the citations that can be scored, and says what became of the others."""
 
-    def __init__(self, model: Model | None, unseen_only: bool) -> None:
+    def __init__(self, models: Sequence[Model], unseen_only: bool) -> None:
         self.counts: Counter[str] = Counter()
-        self._model = model
+        self._models = models
         self._unseen_only = unseen_only
+        self._model = "a model" if len(models) > 1 else "the model"
 
     def tables(self, citations: Iterable[Citation]) -> Iterator[pa.Table]:
         for _, table in in_batches(filter(self._has_headings, citations)):
-            if self._model:
-                seen = self._model.training.seen(table)
+            if self._models:
+                seen = np.logical_or.reduce([model.training.seen(table) for model in self._models])
                 self.counts["in_training"] += int(seen.sum())
                 table = table.filter(~seen) if self._unseen_only else table
             if len(table):
@@ -92,7 +124,8 @@ class _Sifter:
                 self.counts["scored"] += len(table)
         if not self.counts["scored"]:
             raise InputError(
-                "The model was trained on every one of these citations; give newer ones."
+                f"{self._model.capitalize()} was trained on every one of these citations; give "
+                "newer ones."
                 if self.counts["in_training"]
                 else "No citation in the input has MeSH headings to score against; give PubMed "
                 "XML, MEDLINE text, or a table or JSON with a mesh column."
@@ -106,44 +139,57 @@ class _Sifter:
         if lacking := self.counts["without_headings"]:
             tell(f"Left out {counted(lacking, 'citation')} with no headings.")
         if (seen := self.counts["in_training"]) and self._unseen_only:
-            tell(f"Left out {counted(seen, 'citation')} in the model's training set.")
+            tell(f"Left out {counted(seen, 'citation')} in {self._model}'s training set.")
         elif seen:
             tell(
-                f"The model's training set had {seen:,} of these {counted(scored, 'citation')}, so "
-                "its scores are too high; --unseen leaves them out."
+                f"{self._model.capitalize()}'s training set had {seen:,} of these "
+                f"{counted(scored, 'citation')}, so its scores are too high; --unseen leaves them "
+                "out."
             )
 
 
 def _predict(
-    model: Model | None,
-    systems: list[str],
-    cutoff: Cutoff,
-    tables: Iterable[pa.Table],
-    workers: int,
-) -> tuple[pa.Table, dict[str, Predictions]]:
-    """The citations without their text, and the model's predictions for them."""
+    compared: list[_Compared], cutoff: Cutoff, tables: Iterable[pa.Table], workers: int
+) -> tuple[pa.Table, dict[str, Predictions], int]:
+    """The citations without their text, each system's predictions, and how many were unreadable."""
     work = ((table.select(_GOLD_COLUMNS), table) for table in tables)
-    if model is None:
-        return pa.concat_tables(gold for gold, _ in work), {}
-    done = list(map_in_order(partial(_decide, model, systems, cutoff), work, workers))
+    if not compared:
+        return pa.concat_tables(gold for gold, _ in work), {}, 0
+    golds, results = zip(
+        *map_in_order(partial(_decide, compared, cutoff), work, workers), strict=True
+    )
     made = {
-        name: Predictions.stack([Predictions(model.headings, *parts[name]) for _, parts in done])
+        name: Predictions.stack([Predictions(model.headings, *parts[name]) for parts, _ in results])
+        for model, systems in compared
         for name in systems
     }
-    return pa.concat_tables(gold for gold, _ in done), made
+    return pa.concat_tables(golds), made, sum(unreadable for _, unreadable in results)
 
 
 def _decide(
-    model: Model, systems: list[str], cutoff: Cutoff, citations: pa.Table
-) -> dict[str, tuple[SparseRows, Flags]]:
+    compared: list[_Compared], cutoff: Cutoff, citations: pa.Table
+) -> tuple[dict[str, tuple[SparseRows, Flags]], int]:
     """Without the list of headings, which is larger than a batch's scores."""
-    made = model.decide(systems, cutoff, citations)
-    return {name: (predictions.scores, predictions.assigned) for name, predictions in made.items()}
+    parts, unreadable = {}, np.zeros(len(citations), bool)
+    for model, systems in compared:
+        batch = model.batch(citations)
+        made = model.predict(batch, *systems.values())
+        unreadable |= batch.unreadable
+        for name, system in systems.items():
+            decided = cutoff.apply(made[system], batch.readable)
+            parts[name] = decided.scores, decided.assigned
+    return parts, int(unreadable.sum())
 
 
 def _saved_systems(
     path: Path, outside: Outside, ids: pa.ChunkedArray, wanted: list[str] | None
 ) -> Iterator[tuple[str, Predictions]]:
+    if repeats := len(ids) - ids.null_count - pc.count_distinct(ids).as_py():
+        raise InputError(
+            f"{path} is matched to the citations by id, but an earlier citation's id comes again "
+            f"in {repeats:,} of them; give each its own, or if they are PMIDs add "
+            "--column pmid=NAME."
+        )
     if (missing := outside.missing(ids)) == len(ids):
         raise InputError(
             f"{path} has predictions for none of these citations; they are matched by id, so "

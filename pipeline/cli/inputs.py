@@ -9,6 +9,7 @@ from typing import BinaryIO
 from pipeline.cli.messages import Meter, tell
 from tasks.base.citation import Citation
 from tasks.base.errors import InputError
+from tasks.corpus.formats.column_names import parse_columns
 from tasks.corpus.listing import list_files
 from tasks.corpus.names import HeadingResolver
 from tasks.corpus.reading import read_citations, read_current
@@ -23,7 +24,8 @@ SOME_UNREADABLE = 3
 class Inputs:
     """Arguments keep their order; the files of one folder or glob go by name."""
 
-    def __init__(self, arguments: Sequence[str], meter: Meter) -> None:
+    def __init__(self, arguments: Sequence[str], meter: Meter, columns: Sequence[str]) -> None:
+        self._columns = parse_columns(columns)
         if not arguments and sys.stdin.isatty():
             raise InputError("No citations were given; name a file, or pipe one to standard input.")
         self.sources: list[Path | BinaryIO] = []
@@ -33,19 +35,25 @@ class Inputs:
         self._unreadable = 0
 
     def every_record(self, details: bool) -> Iterator[Citation]:
-        textless = 0
         for source in self._tracked():
-            for citation in read_citations(source, on_problem=self._report, details=details):
-                textless += not (citation.title or citation.abstract)
-                yield citation
-        if textless:
-            tell(f"Found no title or abstract in {counted(textless, 'record')}, so no headings.")
+            yield from read_citations(
+                source,
+                on_problem=self._report,
+                details=details,
+                columns=self._columns,
+                on_notice=tell,
+            )
 
     def current(self, vocabulary: Callable[[], Vocabulary]) -> Iterator[Citation]:
         """After revisions and deletions, with headings as ids."""
         resolver = HeadingResolver(vocabulary)
         yield from read_current(
-            self._tracked(), on_problem=self._report, resolver=resolver, on_counted=_tell_replaced
+            self._tracked(),
+            on_problem=self._report,
+            resolver=resolver,
+            on_counted=_tell_replaced,
+            columns=self._columns,
+            on_notice=tell,
         )
         if warning := resolver.warning():
             tell(warning)
@@ -82,9 +90,8 @@ def chosen_vocabulary(path: Path | None) -> Vocabulary:
 
 
 def _tell_replaced(count: int) -> None:
-    """Two tables that each number their rows from 1 would otherwise lose half, unnoticed."""
     if count:
-        tell(f"Left out {counted(count, 'record')} deleted, or replaced by one of the same id.")
+        tell(f"Left out {counted(count, 'record')} deleted, or replaced by one of the same PMID.")
 
 
 def _size(source: Path | BinaryIO) -> int:

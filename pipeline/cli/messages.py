@@ -21,6 +21,14 @@ def tell(message: str) -> None:
     print(f"{erase}meshline: {one_line(message)}", file=sys.stderr, flush=True)
 
 
+def tell_unreadable_text(count: int) -> None:
+    if count:
+        tell(
+            f"Gave no headings to {counted(count, 'record')} whose words the model mostly does not "
+            "know; it reads only the language that it was trained on, normally English."
+        )
+
+
 class Meter:
     """Counts citations: on one redrawn line at a terminal, and a line now and then in a log."""
 

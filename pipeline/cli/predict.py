@@ -3,18 +3,20 @@
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
 from pipeline.cli.destination import destination
 from pipeline.cli.inputs import Inputs
-from pipeline.cli.messages import Meter
-from pipeline.indexer import Indexer
+from pipeline.cli.messages import Meter, tell, tell_unreadable_text
+from pipeline.indexer import Indexer, Suggestion
 from pipeline.output import FORMATS, write_suggestions
 from tasks.base.citation import Citation
 from tasks.base.errors import SettingsError
+from tasks.corpus.cleaning import cleaned
 from tasks.runtime.machine import usable_cores
+from tasks.runtime.terminal import counted
 
 
 def run(options: Namespace) -> int:
@@ -26,7 +28,7 @@ def run(options: Namespace) -> int:
     if typed:
         _predict(options, [typed], [], meter)
         return 0
-    inputs = Inputs(options.files, meter)
+    inputs = Inputs(options.files, meter, options.column)
     _predict(options, inputs.every_record(FORMATS[options.format].details), inputs.sources, meter)
     return inputs.exit_status()
 
@@ -46,8 +48,22 @@ def _predict(
         workers=options.workers or usable_cores(),
     )
     with destination(options.output, [*sources, *indexer.model.folder.rglob("*")]) as stream:
-        write_suggestions(meter.counting(suggestions), stream, options.format)
+        write_suggestions(meter.counting(_explaining(suggestions)), stream, options.format)
     meter.finish()
+
+
+def _explaining(suggestions: Iterable[Suggestion]) -> Iterator[Suggestion]:
+    """Passes them on, and then says how many records could get no headings, and why."""
+    unreadable = textless = 0
+    for one in suggestions:
+        unreadable += one.unreadable
+        if not one.headings:
+            citation = cleaned(one.citation)
+            textless += not (citation.title or citation.abstract)
+        yield one
+    if textless:
+        tell(f"Found no title or abstract in {counted(textless, 'record')}, so no headings.")
+    tell_unreadable_text(unreadable)
 
 
 def _format_of(output: Path | None) -> str:

@@ -13,7 +13,7 @@ from tasks.corpus.rights import without_rights
 _TEXT = r"(?:english\ )?(?:abstracts?|summary|title|description)"
 _AT_HAND = r"(?:available|provided|given|found|present|supplied|submitted|included|required)"
 _PLACEHOLDER = re.compile(
-    rf"""\W*+(?:
+    rf"""[-–—.?\s]*+ | \W*+(?:
       # "Na" is sodium.
       (?-i:NA|na|NaN|nan|NAN) | n/a | n\.\ ?a | null | none | nil | (?<=\#)[a-z/0]+[!?]
       | untitled | abstract | missing | unknown | unavailable | international\ audience
@@ -26,7 +26,7 @@ _PLACEHOLDER = re.compile(
         | without\ {_TEXT}
       )(?:\ (?:for|in)\ (?:this\ \w+|english)(?:\ so\ a\ preview\ .*)?)?
       | (?:figure|formula|image|table):\ see\ text
-    )?\W*+""",
+    )\W*+""",
     re.IGNORECASE | re.VERBOSE,
 )
 _LONGEST_PLACEHOLDER = 250

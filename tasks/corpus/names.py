@@ -5,17 +5,20 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from itertools import chain
 from typing import TYPE_CHECKING
 
 from tasks.base.errors import InputError
-from tasks.mesh.ids import ID_PATTERN, descriptor_id
+from tasks.corpus.former_names import FORMER_NAMES
+from tasks.corpus.heading_lists import Found, is_qualifier, split_headings
+from tasks.mesh.ids import ID_PATTERN, bare_id, descriptor_id, is_uri
 
 if TYPE_CHECKING:
     from tasks.mesh.vocabulary import Vocabulary
 
 _BARE_IDS = re.compile(rf"(?:{ID_PATTERN}\n)*")
 _SHOWN = 5
+_MOST_ANSWERS = 200_000
+_LONGEST_LIST = 20_000
 
 
 def are_ids(headings: Iterable[str]) -> bool:
@@ -38,20 +41,24 @@ class HeadingResolver:
 
     def __init__(self, load: Callable[[], "Vocabulary"]) -> None:
         self._load = load
-        self._answers: dict[str, str | None] = {}
+        self._answers: dict[tuple[str, bool], Found] = {}
         self._any_resolved = False
         self.unknown: Counter[str] = Counter()
 
     def resolve(self, headings: Iterable[str]) -> list[str]:
         """Distinct ids in the order given. An id stands even if the vocabulary lacks it."""
-        ids = []
+        ids, headings = [], list(headings)
+        if len(self._answers) > _MOST_ANSWERS:
+            self._answers.clear()
+        alone = len(headings) == 1
         for heading in headings:
-            if heading not in self._answers:
-                self._answers[heading] = self._find(heading)
-            if ui := self._answers[heading]:
-                ids.append(ui)
-            else:
-                self.unknown[heading] += 1
+            if (found := self._answers.get((heading, alone))) is None:
+                found = self._answers[heading, alone] = self._find(heading, alone)
+            for name, ui in found:
+                if ui:
+                    ids.append(ui)
+                else:
+                    self.unknown[name] += 1
         self._any_resolved |= bool(ids)
         return list(dict.fromkeys(ids))
 
@@ -66,8 +73,8 @@ class HeadingResolver:
         """Refuse an input that has headings, none of them known."""
         if self.unknown and not self._any_resolved:
             raise InputError(
-                f"No heading in {where} is in the vocabulary ({self._shown}); give MeSH names or "
-                "ids, parted by semicolons in a table, or another --vocabulary."
+                f"No heading in {where} is in the vocabulary ({self._shown}); give its names or "
+                "ids, or another --vocabulary."
             )
 
     @property
@@ -75,18 +82,36 @@ class HeadingResolver:
         names = [repr(name[:60]) for name, _ in self.unknown.most_common(_SHOWN)]
         return ", ".join(names) + (", ..." if len(self.unknown) > _SHOWN else "")
 
-    def _find(self, heading: str) -> str | None:
-        # Qualifiers follow a slash, but a few names have one of their own.
-        parts = heading.strip("* ").split("/", 8)
-        names = ["/".join(parts[:count]).strip() for count in range(len(parts), 0, -1)]
+    def _find(self, text: str, alone: bool) -> Found:
+        """A citation's only text is likely a list. One of several is more likely a former name."""
+        written = bare_id(text)
+        if are_ids([written]) or is_uri(written):
+            return [(text, written if are_ids([written]) else self._vocabulary.find_id(written))]
+        name, *qualifiers = text.strip("* ").split("/")
+        if not all(map(is_qualifier, qualifiers)):
+            name = text
+        if ui := self._exactly(name.strip()) or (None if alone else self._loosely(name)):
+            return [(text, ui)]
+        if len(text) > _LONGEST_LIST:
+            return [(text[:_LONGEST_LIST], None)]
+        listed = split_headings(text, self._exactly, self._loosely)
+        known = sum(1 for _, ui in listed if ui)
+        if alone and known < len(listed) and (ui := self._loosely(name)):
+            return [(text, ui)]
+        # Both halves of an unknown inverted name may be headings.
+        is_inverted = "," in re.split(r"[/\[]", text)[0] and len(listed) > 1
+        enough = 1 if not is_inverted else 2 if alone else 3
+        return listed if known >= enough else [(text, None)]
+
+    def _exactly(self, name: str) -> str | None:
+        if ui := descriptor_id(name) or self._vocabulary.find_id(name):
+            return ui
         # A heading that gave its name to a publication type now ends in "as Topic".
-        spellings = [*names, f"{names[-1]} as Topic"]
-        found = chain(
-            map(descriptor_id, names),
-            (self._by_exact_name.get(_exact(name)) for name in spellings),
-            (self._by_loose_name.get(_loose(name)) for name in names),
-        )
-        return next(filter(None, found), None)
+        names = self._by_exact_name
+        return names.get(key := _exact(name)) or names.get(f"{key} as topic")
+
+    def _loosely(self, name: str) -> str | None:
+        return self._by_loose_name.get(_loose(name))
 
     @cached_property
     def _vocabulary(self) -> "Vocabulary":
@@ -94,7 +119,9 @@ class HeadingResolver:
 
     @cached_property
     def _by_exact_name(self) -> dict[str, str | None]:
-        return self._index(_exact)
+        known = self._vocabulary.headings.numbers
+        former = {_exact(name): ui for name, ui in FORMER_NAMES.items() if ui in known}
+        return former | self._index(_exact)
 
     @cached_property
     def _by_loose_name(self) -> dict[str, str | None]:

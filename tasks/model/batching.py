@@ -1,6 +1,6 @@
 """Citations as callers give them, made into the batches that a model takes."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
@@ -9,8 +9,10 @@ import pyarrow as pa
 from tasks.base.citation import Citation
 from tasks.base.errors import InputError
 from tasks.corpus.cleaning import cleaned_table
-from tasks.corpus.entries import Unreadable
-from tasks.corpus.formats.columns import names_text, record_of, roles_of
+from tasks.corpus.entries import ReadOptions
+from tasks.corpus.formats.column_names import names_text, role_of
+from tasks.corpus.formats.column_notices import ColumnNotices, shown_names
+from tasks.corpus.formats.columns import flattened, layout_of
 
 CitationLike = Citation | Mapping[str, Any] | str
 
@@ -18,13 +20,59 @@ BATCH_SIZE = 256
 _LONGEST_TITLE = 300
 
 
-def citations_of(given: CitationLike | Iterable[CitationLike]) -> Iterator[Citation]:
-    """One citation, many, or a data frame, which would otherwise iterate as its column names."""
-    if hasattr(given, "__arrow_c_stream__") and hasattr(given, "columns"):
-        given = (row for rows in pa.table(given).to_batches(1024) for row in rows.to_pylist())
-    elif isinstance(given, Citation | Mapping | str | bytes) or not isinstance(given, Iterable):
-        given = [given]
-    return (_citation(one, number) for number, one in enumerate(given, 1))
+def citations_of(
+    given: CitationLike | Iterable[CitationLike], on_notice: Callable[[str], None] | None = None
+) -> Iterator[Citation]:
+    """One citation, many, a data frame, or one of its columns or rows.
+
+    ``on_notice`` is told of keys that were not read though they may hold a title or abstract.
+    """
+    notices = (
+        ColumnNotices("Citations", ReadOptions(on_notice=on_notice), False) if on_notice else None
+    )
+    return (_citation(one, number, notices) for number, one in enumerate(_items(given), 1))
+
+
+def _items(given: Any) -> Iterable[object]:
+    if isinstance(given, Citation | Mapping | str | bytes) or not isinstance(given, Iterable):
+        return _rows(given) if hasattr(given, "__arrow_c_stream__") else [given]
+    if hasattr(given, "columns") and hasattr(given, "__arrow_c_stream__"):
+        return _rows(given)
+    if hasattr(given, "isna") and hasattr(given, "items"):
+        values = _without_gaps(given).tolist()
+        # A row of a pandas frame is labelled by the frame's columns.
+        if all(isinstance(label, str) for label in given.index) and names_text(given.index):
+            return [dict(zip(given.index, values, strict=True))]
+        return _cells(values, given.name)
+    if isinstance(given, pa.Array | pa.ChunkedArray):
+        return _cells(given.to_pylist(), None)
+    if hasattr(given, "__arrow_c_stream__"):
+        return _cells(list(given), getattr(given, "name", None))
+    return given
+
+
+def _without_gaps(frame: Any) -> Any:
+    """pandas has several values for a gap. Each becomes None."""
+    return frame.astype(object).where(frame.notna(), None)
+
+
+def _rows(frame: Any) -> Iterable[object]:
+    """Iterating a frame would give its columns."""
+    if hasattr(frame, "isna"):
+        # Arrow would refuse a column that mixes numbers and text.
+        rows = _without_gaps(frame).itertuples(index=False, name=None)
+        return (dict(zip(frame.columns, row, strict=True)) for row in rows)
+    return (row for rows in pa.table(frame).to_batches(1024) for row in rows.to_pylist())
+
+
+def _cells(values: Iterable[object], column: object) -> Iterator[object]:
+    """A column's name says whether it holds titles or abstracts. A gap keeps its place."""
+    role = role_of(column) if isinstance(column, str) and column.lower() != "text" else None
+    for value in values:
+        if value is None:
+            yield Citation()
+        else:
+            yield {role: value} if role in ("title", "abstract") else value
 
 
 def in_batches(citations: Iterable[Citation]) -> Iterator[tuple[list[Citation], pa.Table]]:
@@ -46,27 +94,34 @@ def _table(batch: list[Citation], first: int) -> pa.Table:
         ) from None
 
 
-def _citation(given: object, number: int) -> Citation:
+def _citation(given: object, number: int, notices: ColumnNotices | None) -> Citation:
     if isinstance(given, Citation):
         return given
     if isinstance(given, str):
         return _from_text(given)
+    if hasattr(given, "isna") and hasattr(given, "index"):
+        given = _without_gaps(given).to_dict()
+    elif hasattr(given, "_asdict"):
+        given = given._asdict()
     if not isinstance(given, Mapping):
         raise InputError(
             f"Citation {number} is of type {type(given).__name__}; give a Citation, a dict or a "
             "string, or read a file with read_citations."
         )
-    keys = tuple(map(str, given))
-    if not names_text(keys):
-        shown = ", ".join(map(repr, keys)) or "none"
+    keys, values = flattened(tuple(map(str, given)), list(given.values()))
+    layout = layout_of(keys)
+    if not layout.roles.keys() & {"title", "abstract"}:
+        shown = shown_names(keys) or "none"
         raise InputError(f"Citation {number} has no key 'title' or 'abstract'; its keys: {shown}.")
+    if notices:
+        notices.see(keys, values)
     # Its headings play no part in prediction, so their form must not stop it.
-    gold = roles_of(keys).get("mesh", ())
-    values = [None if place in gold else value for place, value in enumerate(given.values())]
-    record = record_of(keys, values, f"Citation {number}")
-    if isinstance(record, Unreadable):
-        raise InputError(f"{record.place} cannot be read: {record.cause}.")
-    return record.citation
+    for place in layout.roles.get("mesh", ()):
+        values[place] = None
+    try:
+        return layout.citation(values, trusts_id=True)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"Citation {number} cannot be read: {error}.") from None
 
 
 def _from_text(text: str) -> Citation:

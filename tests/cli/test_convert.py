@@ -18,7 +18,10 @@ def write_set(name, *parts):
 
 def test_its_output_is_also_its_input(meshline, unseen):
     ran = meshline("convert", unseen)
-    lines = [json.loads(line) for line in unseen.read_text().splitlines()]
+    lines = [
+        json.loads(line) | {"indexing": "manual", "doi": None}
+        for line in unseen.read_text().splitlines()
+    ]
     assert (ran.status, ran.err, list(map(json.loads, ran.out.splitlines()))) == (0, "", lines)
     assert meshline("convert", stdin=ran.out.encode()) == ran
 
@@ -27,7 +30,7 @@ def test_revisions_and_deletions_apply_in_the_order_given(meshline):
     baseline = write_set("b.xml", article(1, "Old"), article(2, "Gone"), article(3, "Kept"))
     deletion = "<DeleteCitation><PMID>2</PMID></DeleteCitation>"
     update = write_set("a.xml", article(1, "New", 'IndexingMethod="Automated"'), deletion)
-    ran = meshline("convert", baseline, update, "--indexing")
+    ran = meshline("convert", baseline, update)
     assert "Left out 2 records deleted, or replaced" in ran.err
     lines = map(json.loads, ran.out.splitlines())
     found = {line["id"]: (line["title"], line["indexing"]) for line in lines}
@@ -59,3 +62,19 @@ def test_a_page_in_place_of_citations_is_refused(meshline):
     Path("page.xml").write_text("<!DOCTYPE html><html><body>Not found</body></html>")
     assert meshline("convert", "page.xml", "-o", "out.jsonl").failed_with("page.xml")
     assert not Path("out.jsonl").exists()
+
+
+def test_a_table_keeps_its_doi_and_its_row_numbers_stay_local(meshline):
+    Path("in.csv").write_text("ID,Name,Abstract,DOI\n7,<b>Lead</b>,NA,https://doi.org/10.1/x\n")
+    ran = meshline("convert", "in.csv", "in.csv", "--column", "title=Name")
+    assert "title from 'Name'" in ran.err
+    line = {"id": "7", "title": "Lead", "abstract": "", "journal": None, "year": None, "mesh": []}
+    line |= {"indexing": "manual", "doi": "10.1/x", "id_is_local": True}
+    assert list(map(json.loads, ran.out.splitlines())) == [line, line]
+    assert meshline("convert", stdin=ran.out.encode()).out == ran.out
+    assert meshline("convert", "in.csv", "--column", "title").failed_with("PART=NAME")
+
+
+def test_a_repeated_option_is_not_dropped_in_silence(meshline, unseen):
+    ran = meshline("convert", unseen, "-q", "-o", "a.jsonl", "-o", "b.jsonl")
+    assert ran.err == "meshline: -o takes one value, so 'a.jsonl' gave way to 'b.jsonl'.\n"

@@ -110,3 +110,42 @@ def test_citations_that_the_predictions_lack_count_as_missed(meshline, vocabular
     ran = meshline("evaluate", *given, gold, "-f", "json")
     assert "half.jsonl has nothing for 1 citation" in ran.err
     assert result_of(ran)["systems"]["half.jsonl"]["example_f"] == 0.5
+
+
+def test_two_models_are_compared_on_what_neither_has_seen(meshline, model, run, unseen):
+    def scores(*models):
+        given = [word for one in models for word in ("-m", one)]
+        return result_of(meshline("evaluate", *given, unseen, "--unseen", "-f", "json"))["systems"]
+
+    both = scores(model, run[1])
+    assert list(both) == [f"{model}: metalabeler", f"{run[1]}: metalabeler"]
+    alone = [scores(one)["metalabeler"]["micro_f"] for one in (model, run[1])]
+    first, second = both.values()
+    assert [first["micro_f"], second["micro_f"]] == alone
+    assert second["against_reference"]["micro_f"]["difference"] == pytest.approx(
+        alone[1] - alone[0]
+    )
+
+
+def test_row_numbers_do_not_make_a_citation_seen(meshline, model, vocabulary):
+    rows = [
+        f"{old.id},{new.title},{new.abstract},{';'.join(new.mesh)}\n"
+        for old, new in zip(MADE[:5], MADE[800:805], strict=True)
+    ]
+    for column, seen in (("id", 0), ("pmid", 5)):
+        Path("gold.csv").write_text("".join([f"{column},title,abstract,mesh\n", *rows]))
+        ran = meshline("evaluate", "-m", model, "gold.csv", "-f", "json")
+        assert result_of(ran)["in_training"] == seen
+    Path("gold.csv").write_text("".join(["id,title,abstract,mesh\n", *rows, *rows]))
+    meshline("predict", "-m", model, "gold.csv", "-o", "out.jsonl")
+    ran = meshline("evaluate", "--predictions", "out.jsonl", "--vocabulary", vocabulary, "gold.csv")
+    assert (ran.status, "comes again in 5 of them" in ran.err) == (1, True)
+
+
+def test_text_that_the_model_cannot_read_is_counted(meshline, model, tmp_path):
+    foreign = Citation("老年高血压患者的治疗效果观察", id="5", mesh=MADE[0].mesh)
+    path = invented.write_jsonl(tmp_path / "gold.jsonl", [foreign, *MADE[800:805]])
+    ran = meshline("evaluate", "-m", model, path, "-f", "json")
+    assert result_of(ran)["unreadable"] == 1
+    for said in (ran.err, meshline("predict", "-m", model, path).err):
+        assert "Gave no headings to 1 record whose words" in said

@@ -85,12 +85,13 @@ def test_pubmed_xml_keeps_its_details_in_ris_and_csv(meshline, model):
     article = b"<Article><Pagination><MedlinePgn>10-9</MedlinePgn></Pagination></Article>"
     xml = b"<MedlineCitation><PMID>7</PMID>%s</MedlineCitation>" % article
     assert "SP  - 10-9" in meshline("predict", "-m", model, "-f", "ris", stdin=xml).out
-    assert "\n7,,,,,10-9," in meshline("predict", "-m", model, "-f", "csv", stdin=xml).out
+    assert "\n7,,,,,JOUR,10-9," in meshline("predict", "-m", model, "-f", "csv", stdin=xml).out
 
 
 def test_records_with_no_text_are_counted(meshline, model):
     ran = meshline("predict", "-m", model, "-f", "jsonl", stdin=b'{"id": 1, "headline": "a"}')
-    assert (ran.status, lines_of(ran)) == (0, [{"id": "1", "headings": []}])
+    assert (ran.status, lines_of(ran)) == (0, [{"id": "1", "doi": None, "headings": []}])
+    assert "'headline'" in ran.err
     assert "no title or abstract in 1 record" in ran.err
 
 

@@ -105,8 +105,13 @@ def is_same_name(one: str, other: str) -> bool:
     return one == other or _plain(one) == _plain(other) != ""
 
 
+def role_of(name: str) -> str | None:
+    known = _ranked_role(name) if len(name) <= _LONGEST_NAME else None
+    return known[0] if known else None
+
+
 @lru_cache(maxsize=4096)
-def _role_of(name: str) -> tuple[str, int] | None:
+def _ranked_role(name: str) -> tuple[str, int] | None:
     """With its rank. Of one name's languages English comes first, and any other last."""
     if found := _RANKS.get(_plain(name)):
         return found
@@ -133,8 +138,8 @@ def ranked_roles(names: Sequence[str], chosen: Chosen = ()) -> dict[str, list[tu
     # An id of the user's choice is not to be displaced by a PMID.
     settled = {*found, *(("pmid", "accession", "link", "note") if "id" in found else ())}
     usable = {at: name for at, name in usable.items() if at not in taken}
-    guessed = [(*known, at) for at, name in usable.items() if (known := _role_of(name))]
-    guessed += _nested({at: name for at, name in usable.items() if not _role_of(name)}, guessed)
+    guessed = [(*known, at) for at, name in usable.items() if (known := _ranked_role(name))]
+    guessed += _nested(usable, guessed)
     for role, rank, at in sorted(guessed):
         best = found[role][0][0] if role in found else rank
         if role not in settled and rank // _WEAK == best // _WEAK:
@@ -149,23 +154,29 @@ def _nested(
     names: Mapping[int, str], direct: Sequence[tuple[str, int, int]]
 ) -> list[tuple[str, int, int]]:
     """Roles for paths such as ``metadata.title``, and for the keys that stand beside that one."""
-    ends = []
+    ends: list[tuple[str, int, int, str]] = []
     for at, name in names.items():
-        for dot in re.finditer(r"\.", name):
-            if (known := _role_of(name[dot.end() :])) and known[1] < _WEAK:
+        for dot in () if _ranked_role(name) else re.finditer(r"\.", name):
+            if (known := _ranked_role(name[dot.end() :])) and known[1] < _WEAK:
                 depth = name.count(".", 0, dot.end())
-                ends.append((known[0], depth * _NESTED + known[1], at, name[: dot.start()]))
+                ends.append((known[0], (depth + 1) * _NESTED + known[1], at, name[: dot.start()]))
                 break
     lacking = {"title", "abstract"} - {role for role, _, _ in direct}
     texts = [end for end in ends if end[0] in lacking and _looks_like(names[end[2]], end[0])]
-    parents = {parent for role, _, _, parent in texts if role == "title"}
-    return [end[:3] for end in ends if end in texts or end[3] in parents]
+    titles = sorted(end[1:3] for end in (*direct, *texts) if end[0] == "title")
+    home = names[titles[0][1]] if titles else ""
+    beside = [end for end in ends if home.startswith(f"{end[3]}.")]
+    return [end[:3] for end in dict.fromkeys(texts + beside)]
 
 
 def roles_of(names: tuple[str, ...], chosen: Chosen = ()) -> Roles:
     """For each role, the positions of the names that may fill it, best first."""
-    is_small = len(names) <= 500 and sum(map(len, names)) <= 20_000
-    return (_remembered_roles if is_small else _roles)(names, chosen)
+    return (_remembered_roles if is_small(names) else _roles)(names, chosen)
+
+
+def is_small(names: Sequence[str]) -> bool:
+    """Whether a cache may keep them."""
+    return len(names) <= 500 and sum(map(len, names)) <= 20_000
 
 
 def _roles(names: tuple[str, ...], chosen: Chosen) -> Roles:

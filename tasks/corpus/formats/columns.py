@@ -1,146 +1,191 @@
 """Citations from named values: the keys of JSON objects and the columns of tables."""
 
 import re
-import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain, islice
 from typing import Any
 
 import orjson
 
-from tasks.base.citation import Citation
-from tasks.corpus.entries import Record, Unreadable, first_year, indexing_method, one_line
-from tasks.mesh.ids import ID_PATTERN
+from tasks.base.citation import Citation, could_be_pmid
+from tasks.corpus.entries import ReadOptions, Record, Unreadable, bare_doi, indexing_method
+from tasks.corpus.formats import cells
+from tasks.corpus.formats.column_names import Chosen, is_small, ranked_roles, role_of
+from tasks.corpus.formats.column_notices import ColumnNotices
 
-# Names are compared as lower-case letters and digits. An earlier one is preferred.
-_NAMES = {
-    "id": "pmid pubmedid medlinepmid pubmed pm id uid recordid citationid articleid documentid",
-    "title": "title articletitle documenttitle primarytitle papertitle itemtitle ti t1",
-    "abstract": "abstract abstracttext abstractnote notesabstract ab n2 summary text",
-    "journal": "journal journaltitle journalname journalbook sourcetitle publicationtitle "
-    "secondarytitle jt jf so",
-    "year": "year publicationyear pubyear publishedyear yearpublished py publicationdate pubdate "
-    "dateofpublication date dp",
-    "mesh": "mesh meshids meshid meshui meshmajor meshterms meshheadings meshheading "
-    "meshdescriptors headings descriptors mh",
-    "indexing": "indexing indexingmethod",
-}
-_MISSING = re.compile(
-    r"\s*(|#?n/?a|nan|null|none|#[a-z/0]+[!?]|\[no abstract available])\s*", re.IGNORECASE
-)
-_SPREADSHEET_NUMBER = re.compile(r"\d{1,3}([,.' \xa0\u202f]\d{3})+|(\d+)[.,]0+")
-_EXPONENT = re.compile(r"(\d)[.,](\d+)E\+(\d\d?)", re.IGNORECASE)
+Row = tuple[str, tuple[str, ...], Sequence[Any]]
+"""Its place in the file, its names and their values."""
+
+_FIRST_ROWS = 10
+_FEWEST_ROW_NUMBERS = 3
+_DEEPEST_KEY = 6
+_OWN_NAMES = ("id", "title", "abstract", "journal", "year", "mesh")
+_MEDLINE = re.compile(r"(?i)medline|pubmed|^med$")
 
 
-@lru_cache(maxsize=256)
-def roles_of(names: tuple[str, ...]) -> Mapping[str, tuple[int, ...]]:
-    """For each part of a citation, the positions of the names that may hold it, best first."""
-    plain = [re.sub(r"[\W_]", "", name.lower()) for name in names]
-    found = {
-        role: tuple(plain.index(name) for name in known.split() if name in plain)
-        for role, known in _NAMES.items()
-    }
-    return {role: positions for role, positions in found.items() if positions}
+class Layout:
+    """How to make citations of rows that have these names."""
 
-
-def names_text(names: Iterable[str]) -> bool:
-    """Whether these names include a title's or an abstract's."""
-    return bool({"title", "abstract"} & roles_of(tuple(names)).keys())
-
-
-def record_of(
-    names: tuple[str, ...], values: Sequence[Any], place: str, details: bool = False
-) -> Record | Unreadable:
-    roles = roles_of(names)
-    if not roles.keys() & {"id", "title", "abstract"}:
-        return Unreadable(place, "it has no id, title or abstract")
-    given = {}
-    for role, positions in roles.items():
-        # A row number in one row must not meet a PMID in another, so only one column gives ids.
-        for position in positions[:1] if role == "id" else positions:
-            if not _is_missing(value := values[position]):
-                given[role] = value
-                break
-    try:
-        citation = Citation(
-            _text(given.get("title", ""), "title"),
-            _text(given.get("abstract", ""), "abstract"),
-            _identifier(given.get("id", "")),
-            _text(given.get("journal", ""), "journal") or None,
-            first_year(_whole(_text(given.get("year", ""), "year"))),
-            _headings(given.get("mesh", [])),
-            indexing_method(_text(given.get("indexing", ""), "indexing")),
-            fields=_fields(names, values) if details else (),
+    def __init__(self, names: tuple[str, ...], chosen: Chosen) -> None:
+        self._ranked = ranked_roles(names, chosen)
+        self.names = names
+        self.roles = {role: [at for _, at in found] for role, found in self._ranked.items()}
+        self.is_own = "pmid" not in self.roles and all(
+            names[self.roles[role][0]] == role for role in _OWN_NAMES if role in self.roles
         )
-    except (ValueError, orjson.JSONEncodeError) as error:
-        return Unreadable(place, str(error))
-    return Record(citation)
+        """Whether the names are those that ``meshline convert`` prints."""
+        self._sources = {at for at, name in enumerate(names) if name.lower() in ("so", "source")}
+
+    def citation(self, values: Sequence[Any], trusts_id: bool) -> Citation:
+        """Only with ``trusts_id`` is a number under the name ``id`` a PMID."""
+        roles, database = self.roles, ""
+        if "database" in roles:
+            database = self._text(values, "database")
+        identifier, is_pmid = self._identifier(values, database, trusts_id)
+        year = None
+        for at in roles.get("year", ()):
+            if year := cells.as_year(values[at]):
+                break
+        return Citation(
+            self._text(values, "title"),
+            self._text(values, "abstract"),
+            identifier or None,
+            self._text(values, "journal") or None,
+            year,
+            self._headings(values, database) if "mesh" in roles else [],
+            indexing_method(self._text(values, "indexing")) if "indexing" in roles else "manual",
+            self._doi(values) if "doi" in roles else None,
+            not is_pmid and could_be_pmid(identifier),
+        )
+
+    def _text(self, values: Sequence[Any], role: str) -> str:
+        for at in self.roles.get(role, ()):
+            text = cells.as_text(values[at], role)
+            if text and role == "journal" and at in self._sources:
+                text = cells.journal_in_source(text)
+            if text:
+                return text
+        return ""
+
+    def _doi(self, values: Sequence[Any]) -> str | None:
+        given = (cells.as_cell(values[at]) for at in self.roles["doi"])
+        return next(filter(None, map(bare_doi, given)), None)
+
+    def _identifier(
+        self, values: Sequence[Any], database: str, trusts_id: bool
+    ) -> tuple[str, bool]:
+        """With whether it is a PMID. Another id in one row must not meet a PMID in the next."""
+        roles = self.roles
+        numbers = roles.get("pmid", [])
+        if database and _MEDLINE.search(database):
+            numbers = numbers + roles.get("accession", [])
+        for at in numbers:
+            if pmid := cells.as_pmid(values[at]):
+                return pmid, True
+        if "pmid" in roles:
+            # Ovid MEDLINE's PM is a PMC id, and Abstrackr writes 0 for none.
+            text = cells.as_id(values[roles["pmid"][0]])
+            if text not in ("", "0") and "PMC" not in text:
+                return text, False
+        elif "id" in roles:
+            text = cells.as_id(values[roles["id"][0]])
+            if text[:1] in "Pph" and (pmid := cells.as_pmid(text)):
+                return pmid, True
+            marks = (cells.as_cell(values[at]).lower() for at in roles.get("id_is_local", ()))
+            return text, trusts_id and self.is_own and "true" not in marks
+        for role in ("link", "note"):
+            for at in roles.get(role, ()):
+                if pmid := cells.mentioned_pmid(values[at], role):
+                    return pmid, True
+        return "", False
+
+    def _headings(self, values: Sequence[Any], database: str) -> list[str]:
+        """Those of the best name that has any, from every column of that name."""
+        headings: list[str] = []
+        best = None
+        for rank, at in self._ranked["mesh"]:
+            if headings and rank != best:
+                break
+            # In Ovid's Embase, MH holds Emtree's terms.
+            if not (self.names[at] == "MH" and "embase" in database.lower()):
+                headings, best = headings + cells.as_headings(values[at]), rank
+        return headings
 
 
-def _fields(names: Sequence[str], values: Sequence[object]) -> list[tuple[str, str]]:
-    return [pair for pair in zip(names, map(_cell, values), strict=False) if any(pair)]
+_remembered_layout = lru_cache(maxsize=256)(Layout)
 
 
-def _cell(value: object) -> str:
-    """Any value of JSON or Parquet, as a table would hold it."""
-    if isinstance(value, list) and all(isinstance(part, str) for part in value):
-        return "; ".join(value)
-    if isinstance(value, dict | list):
-        return orjson.dumps(value, default=str).decode()
-    return "" if value is None or value != value else str(value)
+def layout_of(names: tuple[str, ...], chosen: Chosen = ()) -> Layout:
+    return (_remembered_layout if is_small(names) else Layout)(names, chosen)
 
 
-def _is_missing(value: object) -> bool:
-    if isinstance(value, str):
-        return len(value) < 40 and bool(_MISSING.fullmatch(value))
-    return value is None or value != value
+def flattened(names: tuple[str, ...], values: Sequence[Any]) -> tuple[tuple[str, ...], Any]:
+    """With the keys of nested objects as paths, such as ``journalInfo.journal.title``."""
+    if dict not in map(type, values):
+        return names, values
+    flat = dict(_paths(zip(names, values, strict=True), "", 1))
+    return tuple(flat), list(flat.values())
 
 
-def _text(value: object, role: str) -> str:
-    if isinstance(value, str):
-        return one_line(value)
-    if isinstance(value, list) and all(isinstance(part, str) for part in value):
-        return one_line(" ".join(value))
-    if isinstance(value, dict | list | bool | bytes):
-        raise ValueError(f"its {role} is not text")
-    return str(value)
+def _paths(items: Iterable[tuple[Any, Any]], parent: str, depth: int) -> Iterator[tuple[str, Any]]:
+    for key, value in items:
+        path = f"{parent}{key}"[:200]
+        is_object = isinstance(value, dict) and depth < _DEEPEST_KEY
+        if is_object and role_of(str(key)) not in ("title", "abstract"):
+            yield from _paths(value.items(), f"{path}.", depth + 1)
+        else:
+            yield path, value
 
 
-def _whole(text: str) -> str:
-    """A whole number as a spreadsheet may show it, such as 1,234 or 1234.0, as plain digits."""
-    found = _SPREADSHEET_NUMBER.fullmatch(text)
-    return (found[2] or re.sub(r"\D", "", text)) if found else text
+def row_of(place: str, value: object) -> Row | Unreadable:
+    if not isinstance(value, Mapping):
+        return Unreadable(place, "it is not a JSON object")
+    return place, tuple(value), list(value.values())
 
 
-def _identifier(value: object) -> str | None:
-    text = unicodedata.normalize("NFKC", _text(value, "id"))
-    if found := _EXPONENT.fullmatch(text):
-        if len(found[2]) != int(found[3]):
-            raise ValueError(f"a spreadsheet has rounded its id to {text}")
-        return found[1] + found[2]
-    return re.sub(r"(?i)^pmid:? ?(?=\d+$)", "", _whole(text)) or None
+def read_records(
+    rows: Iterator[Row | Unreadable], name: str, options: ReadOptions, *, is_table: bool
+) -> Iterator[Record | Unreadable]:
+    """Tells ``options.on_notice`` which names it reads. A table's rows hold only text."""
+    first = list(islice(rows, _FIRST_ROWS))
+    flat = (flattened(row[1], row[2]) for row in first if not isinstance(row, Unreadable))
+    sample = [(layout_of(names, options.columns), values) for names, values in flat]
+    notices = ColumnNotices(name, options, is_table)
+    trusts_id = not is_table and not _numbers_its_rows(sample)
+    notices.begin([(layout.names, values) for layout, values in sample], trusts_id)
+    layout = layout_of(())
+    for row in chain(first, rows):
+        if isinstance(row, Unreadable):
+            yield row
+            continue
+        place, given_names, given = row
+        names, values = (given_names, given) if is_table else flattened(given_names, given)
+        if names != layout.names:
+            layout = layout_of(names, options.columns)
+            notices.see(names, values)
+        if layout.roles.keys().isdisjoint(("pmid", "id", "title", "abstract")):
+            yield Unreadable(place, "it has no id, title or abstract")
+            continue
+        try:
+            citation = layout.citation(values, trusts_id)
+            if options.details:
+                pairs = zip(given_names, map(cells.as_cell, given), strict=True)
+                citation.fields = [pair for pair in pairs if any(pair)]
+        except (ValueError, orjson.JSONEncodeError) as error:
+            yield Unreadable(place, str(error))
+        else:
+            yield Record(citation)
+    notices.check_chosen()
 
 
-def _headings(value: object) -> list[str]:
-    """One of no known shape is kept as text, to be counted as unknown where headings matter."""
-    if isinstance(value, str):
-        value = _split(value.strip())
-    headings = (
-        (one.get("ui") or one.get("name") or one) if isinstance(one, dict) else one
-        for one in (value if isinstance(value, list) else [value])
-    )
-    texts = (one.strip() if isinstance(one, str) else _cell(one) for one in headings)
-    return list(filter(None, texts))
-
-
-def _split(cell: str) -> Any:
-    """Names hold commas, so a comma parts only ids."""
-    if cell.startswith("["):
-        with suppress(ValueError):
-            return orjson.loads(cell)
-        if quoted := re.findall(r"""'([^']*)'|"([^"]*)["]""", cell):
-            return ["".join(parts) for parts in quoted]
-    if re.fullmatch(rf"(?:{ID_PATTERN}[\s,]+)+{ID_PATTERN}", cell):
-        return re.findall(ID_PATTERN, cell)
-    return re.split(r"[;|\r\n]", cell)
+def _numbers_its_rows(sample: Sequence[tuple[Layout, Sequence[Any]]]) -> bool:
+    """Whether ids count up from 0 or 1. NLM's first file does, but ``convert`` adds indexing."""
+    ids = [
+        values[layout.roles["id"][0]]
+        for layout, values in sample
+        if "id" in layout.roles and "indexing" not in layout.roles
+    ]
+    counts = ([str(start + at) for at in range(len(ids))] for start in (0, 1))
+    shown = [str(one) for one in ids if isinstance(one, int | str)]
+    return len(ids) >= _FEWEST_ROW_NUMBERS and shown in counts

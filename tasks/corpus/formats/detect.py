@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from tasks.base.errors import InputError
 from tasks.corpus.entries import Entry, ReadOptions
 from tasks.corpus.formats.delimited import delimiter_of
+from tasks.corpus.formats.json_layouts import json_format
 from tasks.corpus.formats.plain_text import is_prose, is_table
 from tasks.io.streams import Content
 
@@ -39,13 +40,6 @@ _FORMATS = (
     "PubMed XML, MEDLINE text, RIS, BibTeX, EndNote XML, JATS, Web of Science text, JSON, Parquet, "
     "or a table with a title or abstract column"
 )
-# BioASQ's 2013 training set opens with {'articles'=[
-JSON_LIST = re.compile(
-    r"""(?:\{(?:[^\[{]{0,500}(?=["'][ad])|\s*)["'](articles|documents|citations)["']\s*[:=]\s*)?"""
-    r"\[(?=\s*[{\]])"
-)
-"""Matches up to the first citation of a JSON list, bare or under its usual key."""
-_OBJECT_ON_A_LINE = re.compile(r"(?:\A|[\r\n])\{[ \t]*\S[^\r\n]*(?:\}[ \t]*[\r\n]|\Z)")
 
 
 def read_entries(content: Content, options: ReadOptions) -> Iterator[Entry]:
@@ -72,15 +66,14 @@ def _text_format(content: Content, options: ReadOptions) -> str:
             )
     if re.match(r"<[?!A-Za-z]", opening):
         return _xml_format(content)
-    if JSON_LIST.match(opening):
-        return "json_document"
-    if opening.startswith("{"):
-        return "json_lines" if _OBJECT_ON_A_LINE.search(opening) else "json_document"
+    if name := json_format(opening):
+        return name
     lines = re.sub(r"\r\n?", "\n", opening)
     starts = _starts(_FIRST_LINES, lines)
     tagged = min(starts, key=starts.__getitem__, default=None)
     # A table may hold a tagged record in a quoted cell.
-    if (not tagged or lines.count('"', 0, starts[tagged]) % 2) and delimiter_of(content):
+    may_be_table = not tagged or lines.count('"', 0, starts[tagged]) % 2
+    if may_be_table and delimiter_of(content, options.columns):
         return "delimited"
     if tagged := tagged or next(iter(_starts(_LATER_LINES, lines)), None):
         return tagged

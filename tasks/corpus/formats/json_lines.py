@@ -1,37 +1,48 @@
 """JSON Lines: one citation an object, one object a line."""
 
-import re
 from collections.abc import Iterator
 
 import orjson
 
-from tasks.corpus.entries import Entry, ReadOptions, Record, Unreadable, lines_of
-from tasks.corpus.formats.columns import record_of
+from tasks.corpus.entries import MAX_RECORD_CHARACTERS, Entry, ReadOptions, Unreadable, lines_of
+from tasks.corpus.formats.columns import Row, read_records
+from tasks.corpus.formats.json_layouts import TOO_LARGE, has_too_many_values, rows_in
+from tasks.corpus.formats.json_text import decode
 from tasks.io.streams import Content
-
-_STRING_OR_NAN = re.compile(r'("(?:[^"\\]|\\.)*+"?)|NaN')
 
 
 def read(content: Content, options: ReadOptions) -> Iterator[Entry]:
+    return read_records(_rows(content, options), content.name, options, is_table=False)
+
+
+def _rows(content: Content, options: ReadOptions) -> Iterator[Row | Unreadable]:
     with content.text() as text:
         for number, line in lines_of(text, content.name):
-            if not line.strip():
+            if line.isspace() or not line:
                 continue
+            place = f"line {number}"
             try:
-                yield from_object(_parse(line), f"line {number}", options.details)
-            except orjson.JSONDecodeError as error:
-                yield Unreadable(f"line {number}", f"it is not valid JSON ({error.msg})")
+                value = _parse(line)
+            except RecursionError:
+                yield Unreadable(place, TOO_LARGE, damaged=True)
+            except ValueError as error:
+                cause = f"it is not valid JSON ({getattr(error, 'msg', error)})"
+                yield Unreadable(place, cause, damaged=not line.endswith("\n"))
+            else:
+                yield from rows_in(place, value, options.columns)
 
 
 def _parse(line: str) -> object:
+    if len(line) > MAX_RECORD_CHARACTERS or has_too_many_values(line):
+        raise RecursionError
     try:
-        return orjson.loads(line)
+        value = orjson.loads(line)
+        if not (isinstance(value, dict) and isinstance(value.get("id"), float)):
+            return value
     except orjson.JSONDecodeError:
-        # Python's own json module writes a data frame's empty cell as NaN.
-        return orjson.loads(_STRING_OR_NAN.sub(lambda found: found[1] or "null", line))
-
-
-def from_object(value: object, place: str, details: bool) -> Record | Unreadable:
-    if not isinstance(value, dict):
-        return Unreadable(place, "it is not a JSON object")
-    return record_of(tuple(value), list(value.values()), place, details)
+        pass
+    # This one is slower, but keeps an id of 1.100 and takes the NaN that Python writes.
+    value, end = decode(line := line.strip(), 0)
+    if line[end:].strip(","):
+        raise ValueError("more follows its first value")
+    return value

@@ -1,0 +1,158 @@
+"""What a cell of a table, or a value of JSON or Parquet, says as text, a year, an id or a list."""
+
+import re
+import unicodedata
+from contextlib import suppress
+from decimal import Decimal
+from typing import Any
+
+import orjson
+
+from tasks.corpus.cleaning import is_placeholder
+from tasks.corpus.entries import first_year, one_line
+from tasks.corpus.formats.ris_tags import named_pmid
+from tasks.mesh.ids import ID_PATTERN
+
+MAX_VALUES = 500_000
+"""In one record. OpenAlex describes a paper of 3,000 authors in a fifth as many."""
+
+_TEXT_KEYS = ("text", "#text", "value", "title", "AbstractText", "InvertedIndex", "en", "name")
+_HEADING_KEYS = (
+    *("ui", "descriptor_ui", "mesh_id", "name", "descriptorName", "descriptor_name"),
+    *("DescriptorName", "descriptor", "mesh_heading", "uri", "label", "value"),
+)
+_SPREADSHEET_NUMBER = re.compile(r"\d{1,3}([,.' \xa0\u202f]\d{3})+|(\d+)[.,]0+")
+_EXPONENT = re.compile(r"(\d)[.,](\d+)E\+(\d\d?)", re.IGNORECASE)
+_PUBMED_ADDRESS = r"(?:pubmed\.ncbi\.nlm\.nih\.gov/|nih\.gov/pubmed/(?:\?term=)?)"
+# Cochrane writes "PUBMED 123", Ovid "123 [address]" and EBSCO ="123".
+_WRITTEN_PMID = re.compile(
+    rf"""(?:(?:pmid|pubmed|medline|nlm)\W{{0,3}}|\S*{_PUBMED_ADDRESS}|="|')?
+    0*([1-9]\d{{0,8}})(?:["/]?|[;,]?\ .*|;.*)""",
+    re.IGNORECASE | re.VERBOSE | re.ASCII,
+)
+_NOTED_PMID = re.compile(r"^PMID: ?([1-9]\d{0,8})\b", re.ASCII | re.MULTILINE)
+_VOLUME_AND_PAGES = re.compile(
+    r"\.\s+(?:Vol\.|Conference:|\((?:pp|no pagination)|\(?\d).*| \((?:19|20)\d\d\).*"
+)
+_DATABASE = re.compile(r"(?i)med|ppr|pmc|pubmed|medline|embase|scopus|crossref|wos|cinahl")
+
+
+def as_cell(value: object) -> str:
+    """Any value of JSON or Parquet, as a table would hold it."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list) and all(isinstance(part, str) for part in value):
+        return "; ".join(value)
+    if isinstance(value, dict | list):
+        return orjson.dumps(value, default=_as_json).decode()
+    return "" if value is None or value != value else str(value)
+
+
+def _as_json(value: object) -> object:
+    return orjson.Fragment(str(value)) if isinstance(value, Decimal) else str(value)
+
+
+def as_text(value: object, role: str) -> str:
+    """On one line, and empty for a placeholder. Raises ``ValueError`` for what is not text."""
+    if not isinstance(value, str):
+        value = _nested_text(value, role, 0)
+    elif value[:2] == '{"' and role == "abstract":
+        with suppress(ValueError):
+            value = _nested_text(orjson.loads(value) if len(value) < MAX_VALUES else value, role, 0)
+    return "" if len(value) < 30 and is_placeholder(value) else one_line(value)
+
+
+def _nested_text(value: object, role: str, depth: int) -> str:
+    if not isinstance(value, dict | list | bool | bytes):
+        return as_cell(value)
+    if isinstance(value, list) and depth < 5:
+        parts = value[:1] if role == "journal" else value
+        return " ".join(_nested_text(part, role, depth + 1) for part in parts)
+    if isinstance(value, dict) and depth < 5:
+        if all(map(_is_positions, value.values())):
+            # OpenAlex gives each word of an abstract with its positions.
+            words = sorted((at, word) for word, places in value.items() for at in places or ())
+            return " ".join(word for _, word in words)
+        for key in _TEXT_KEYS:
+            if key in value:
+                return _nested_text(value[key], role, depth + 1)
+        if role == "abstract":
+            return _nested_text(list(value.values()), role, depth + 1)
+    raise ValueError(f"its {role} is not text")
+
+
+def _is_positions(value: object) -> bool:
+    return value is None or (isinstance(value, list) and all(type(at) is int for at in value))
+
+
+def as_year(value: object) -> int | None:
+    return first_year(_whole(as_cell(value).strip()))
+
+
+def journal_in_source(source: str) -> str:
+    """A "source" may go on to the volume and pages, or name a database and not a journal."""
+    return "" if _DATABASE.fullmatch(source) else _VOLUME_AND_PAGES.sub("", source[:1000])
+
+
+def as_id(value: object) -> str:
+    """As written, but for the ``.0`` that pandas adds to every number in a column with a gap."""
+    if isinstance(value, str) and value.isascii() and value.isdigit():
+        return value
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    text = as_text(value, "id")
+    return text[:-2] if re.fullmatch(r"\d{5,}\.0", text) else text
+
+
+def as_pmid(value: object) -> str | None:
+    """The number in a cell that is meant for a PMID, however it is dressed."""
+    text = unicodedata.normalize("NFKC", as_id(value)[:500])
+    if found := _EXPONENT.fullmatch(text):
+        if len(found[2]) != int(found[3]):
+            raise ValueError(f"a spreadsheet has rounded its id to {text}")
+        return found[1] + found[2]
+    found = _WRITTEN_PMID.fullmatch(_whole(text))
+    return found[1] if found else None
+
+
+def mentioned_pmid(value: object, role: str) -> str | None:
+    """A note may speak of another article, so there a PMID must open its line."""
+    if role != "note":
+        return named_pmid(as_cell(value))
+    found = _NOTED_PMID.search(as_cell(value))
+    return found[1] if found else None
+
+
+def _whole(text: str) -> str:
+    """A whole number as a spreadsheet may show it, such as 1,234 or 1234.0, as plain digits."""
+    found = None if text.isdigit() else _SPREADSHEET_NUMBER.fullmatch(text)
+    return (found[2] or re.sub(r"\D", "", text)) if found else text
+
+
+def as_headings(value: object) -> list[str]:
+    """One of no known shape is kept as text, to be counted as unknown where headings matter."""
+    if isinstance(value, str):
+        value = [] if len(value) < 30 and is_placeholder(value) else _split(value.strip())
+    listed = value if isinstance(value, list) else [value]
+    texts = [one.strip() if isinstance(one, str) else _heading(one) for one in listed]
+    return list(filter(None, texts))
+
+
+def _heading(value: object) -> str:
+    if isinstance(value, dict):
+        value = next(filter(None, map(value.get, _HEADING_KEYS)), value)
+    return as_id(value) if isinstance(value, float) else as_cell(value).strip()
+
+
+def _split(cell: str) -> Any:
+    """Names hold commas and slashes, so parting names at those is left to a vocabulary."""
+    if "descriptor_ui" in cell:
+        return re.findall(ID_PATTERN, cell)
+    if cell.startswith("[") and len(cell) < MAX_VALUES:
+        with suppress(ValueError):
+            return orjson.loads(cell)
+        if quoted := re.findall(r"""'([^']*)'|"([^"]*)["]""", cell):
+            return ["".join(parts) for parts in quoted]
+    if re.fullmatch(rf"(?:(?:{ID_PATTERN}|<?https?://[^\s,;|<>]++>?)(?:[\s,]++|$))++", cell):
+        return re.findall(r"[^\s,<>]+", cell)
+    return re.split(r"[;|\r\n]", cell)
