@@ -1,6 +1,8 @@
 """The routes of Annif's REST API that cataloguing tools use, with the model as one project."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Annotated, Any, Literal
@@ -12,15 +14,18 @@ from scipy.special import expit
 from pipeline.indexer import Indexer
 from pipeline.service.batcher import Batcher
 from pipeline.service.citation_routes import check_batch, json_response
+from pipeline.service.given import read_objects
+from pipeline.service.json_bodies import LimitedJsonRoute
 from pipeline.service.limits import Limits
+from pipeline.service.report import ReadingReport
 from pipeline.service.schemas import EXAMPLE, Text
 from tasks.base.citation import Citation
+from tasks.mesh.ids import uri_of
 from tasks.model.batching import citations_of
 from tasks.model.folder import MANIFEST
 from tasks.model.model import Model
 
 PROJECT = "meshline"
-URI_PREFIX = "http://id.nlm.nih.gov/mesh/"
 
 ProjectId = Annotated[str, Path(examples=[PROJECT])]
 
@@ -39,12 +44,12 @@ class AnnifForm(AnnifOptions):
     metadata_journal: Text | None = None
 
 
-class AnnifDocument(BaseModel, coerce_numbers_to_str=True):
+class AnnifDocument(BaseModel, coerce_numbers_to_str=True, extra="allow"):
     """A text whose first line is its title, unless `metadata` has a `title`."""
 
     text: Text
     document_id: Text | None = None
-    metadata: dict[str, Text] = Field({}, description="`title` and `journal` are used.")
+    metadata: dict[str, Text] = Field({}, description="Read as a citation of `/api/suggest`.")
 
 
 class AnnifBatch(BaseModel):
@@ -54,7 +59,7 @@ class AnnifBatch(BaseModel):
         json_schema_extra={"examples": [{"documents": [{"text": EXAMPLE["title"]}]}]}
     )
 
-    documents: list[AnnifDocument]
+    documents: list[AnnifDocument] = Field(fail_fast=True)
 
 
 class AnnifSubject(BaseModel):
@@ -79,21 +84,33 @@ class AnnifBatchResults(AnnifResults):
 
 
 def annif_routes(indexer: Indexer, batcher: Batcher, limits: Limits) -> APIRouter:
-    router = APIRouter(prefix="/v1", tags=["Annif"])
+    router = APIRouter(prefix="/v1", tags=["Annif"], route_class=LimitedJsonRoute)
     project = _describe(indexer.model)
     calibrated = indexer.model.member(indexer.model.default).calibrated
 
-    async def subjects(citations: list[Citation], options: AnnifOptions) -> list[list[object]]:
-        """Annif ranks and cuts, whatever is assigned, and its scores lie between 0 and 1."""
+    async def subjects(
+        documents: Sequence[tuple[str, dict[str, Any]]], options: AnnifOptions
+    ) -> tuple[list[list[object]], dict[str, str]]:
+        """The subjects of each text with its metadata, and a header if there are notices.
+
+        Annif ranks and cuts, whatever is assigned, and its scores lie between 0 and 1.
+        """
+        report = ReadingReport()
+        # Annif's metadata is free-form, so it is read as a file's record is.
+        described = read_objects([{"title": None, **keys} for _, keys in documents], report.note)
+        citations = [
+            _with_text(one, text) for one, (text, _) in zip(described, documents, strict=True)
+        ]
+        suggestions = await batcher.suggest(citations, options.limit or 1, -math.inf)
         found: list[list[object]] = []
-        for suggestion in await batcher.suggest(citations, options.limit or 1, -math.inf):
+        for suggestion in report.counting_unreadable_text(suggestions):
             found.append([])
             for ui, name, given in suggestion.headings[: options.limit]:
                 score = given if calibrated else float(expit(given))
                 if score >= options.threshold:
-                    subject = {"uri": URI_PREFIX + ui, "label": name, "notation": ui}
+                    subject = {"uri": uri_of(ui), "label": name, "notation": ui}
                     found[-1].append({**subject, "score": score})
-        return found
+        return found, report.header() if report.notices else {}
 
     @router.post("/projects/{project_id}/suggest", response_model=AnnifResults)
     async def suggest_subjects(
@@ -101,10 +118,16 @@ def annif_routes(indexer: Indexer, batcher: Batcher, limits: Limits) -> APIRoute
     ) -> Response:
         _check_project(project_id)
         # FastAPI takes an empty field for a missing one, but an empty text is no error in Annif.
-        if "text" not in await request.form():
-            raise HTTPException(400, "The field text is missing; send it as form data.")
-        citation = _citation(form.text, form.metadata_title, form.metadata_journal)
-        return json_response({"results": (await subjects([citation], form))[0]})
+        fields = await request.form()
+        if len(fields.getlist("text")) != 1:
+            raise HTTPException(400, "Send one field named text, as form data.")
+        metadata = {
+            name.removeprefix("metadata_"): value
+            for name, value in fields.items()
+            if name not in ("text", *AnnifOptions.model_fields)
+        }
+        (results,), headers = await subjects([(form.text, metadata)], form)
+        return json_response({"results": results}, headers)
 
     @router.post("/projects/{project_id}/suggest-batch", response_model=list[AnnifBatchResults])
     async def suggest_subjects_for_a_batch(
@@ -112,14 +135,11 @@ def annif_routes(indexer: Indexer, batcher: Batcher, limits: Limits) -> APIRoute
     ) -> Response:
         _check_project(project_id)
         check_batch(batch.documents, limits)
-        citations = [
-            _citation(one.text, one.metadata.get("title"), one.metadata.get("journal"))
-            for one in batch.documents
-        ]
-        pairs = zip(batch.documents, await subjects(citations, options), strict=True)
-        return json_response(
-            [{"document_id": one.document_id, "results": results} for one, results in pairs]
-        )
+        documents = [(one.text, (one.model_extra or {}) | one.metadata) for one in batch.documents]
+        found, headers = await subjects(documents, options)
+        pairs = zip(batch.documents, found, strict=True)
+        answer = [{"document_id": one.document_id, "results": results} for one, results in pairs]
+        return json_response(answer, headers)
 
     @router.get("/")
     async def describe_the_service() -> dict[str, str]:
@@ -146,10 +166,11 @@ def _check_project(project_id: str) -> None:
         raise HTTPException(404, f"Project {project_id!r} not found; the only one is {PROJECT!r}.")
 
 
-def _citation(text: str, title: str | None, journal: str | None) -> Citation:
-    citation = Citation(title, text) if title else next(citations_of(text))
-    citation.journal = journal
-    return citation
+def _with_text(described: Citation, text: str) -> Citation:
+    """``described`` is what the metadata gave. An abstract there adds to the text."""
+    own = Citation(described.title, text) if described.title else next(citations_of(text))
+    added = "" if described.abstract in text else described.abstract
+    return replace(described, title=own.title, abstract=f"{own.abstract} {added}".strip())
 
 
 def _describe(model: Model) -> dict[str, Any]:

@@ -9,12 +9,13 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 from pipeline.indexer import Indexer
+from pipeline.service.admission import Admission
 from pipeline.service.annif_routes import annif_routes
 from pipeline.service.batcher import Batcher
 from pipeline.service.citation_routes import citation_routes
 from pipeline.service.file_routes import file_routes, upload_limits
 from pipeline.service.guard import Guard
-from pipeline.service.limits import MEGABYTE, TEXT_LENGTH, Limits
+from pipeline.service.limits import JSON_DEPTH, JSON_VALUES, MEGABYTE, TEXT_LENGTH, Limits
 from pipeline.service.problems import DOCUMENTED, answer_errors
 
 _STATIC = Path(__file__).with_name("static")
@@ -27,6 +28,8 @@ def create_app(indexer: Indexer, limits: Limits, hosts: Collection[str] | None) 
         title="meshline",
         version=version("meshline"),
         description=_description(limits),
+        # Relative, so that a proxy may put the service under a path.
+        servers=[{"url": "."}],
         docs_url=None,
         redoc_url=None,
         responses=DOCUMENTED,
@@ -46,8 +49,10 @@ def create_app(indexer: Indexer, limits: Limits, hosts: Collection[str] | None) 
         return FileResponse(_STATIC / "reference.html")
 
     app.mount("/static", StaticFiles(directory=_STATIC))
+    app.mount("/swagger", StaticFiles(packages=[("fastapi_swagger", "resources")]))
     answer_errors(app)
-    app.add_middleware(Guard, hosts, limits.body_bytes, upload_limits(limits))
+    app.add_middleware(Admission, limits, upload_limits(limits))
+    app.add_middleware(Guard, hosts)
     return app
 
 
@@ -57,5 +62,6 @@ def _description(limits: Limits) -> str:
         f"{limits.body_bytes / MEGABYTE:g} MB and {limits.batch_citations:,} citations, and a file "
         f"{limits.upload_bytes / MEGABYTE:g} MB ({limits.unpacked_bytes / MEGABYTE:g} MB once "
         f"decompressed) and {limits.file_citations:,} citations. A title or abstract may have "
-        f"{TEXT_LENGTH:,} characters."
+        f"{TEXT_LENGTH:,} characters, and a JSON body {JSON_VALUES:,} values nested "
+        f"{JSON_DEPTH} deep."
     )

@@ -1,20 +1,23 @@
 """The routes that take citations as JSON, and the one that describes the model."""
 
-from collections.abc import Sized
+from collections.abc import Mapping, Sized
 from importlib.metadata import version
+from typing import Annotated
 
 import orjson
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Body, Response
 
 from pipeline.indexer import Indexer
 from pipeline.output import FORMATS
 from pipeline.service.batcher import Batcher
 from pipeline.service.explain import explain
+from pipeline.service.given import given_citations
+from pipeline.service.json_bodies import LimitedJsonRoute
 from pipeline.service.limits import Limits
 from pipeline.service.problems import too_large
 from pipeline.service.schemas import (
+    CitationObject,
     Explanation,
-    GivenCitation,
     ModelFacts,
     Results,
     SuggestRequest,
@@ -23,9 +26,9 @@ from pipeline.service.schemas import (
 from tasks.model.model import Model
 
 
-def json_response(content: object) -> Response:
+def json_response(content: object, headers: Mapping[str, str] | None = None) -> Response:
     """Skips FastAPI's check of a response against its schema, which a large batch would feel."""
-    return Response(orjson.dumps(content), media_type="application/json")
+    return Response(orjson.dumps(content), headers=headers, media_type="application/json")
 
 
 def check_batch(citations: Sized, limits: Limits) -> None:
@@ -34,21 +37,25 @@ def check_batch(citations: Sized, limits: Limits) -> None:
 
 
 def citation_routes(indexer: Indexer, batcher: Batcher, limits: Limits) -> APIRouter:
-    router = APIRouter(prefix="/api", tags=["Citations"])
+    router = APIRouter(prefix="/api", tags=["Citations"], route_class=LimitedJsonRoute)
     facts = _describe(indexer.model, limits)
 
     @router.post("/suggest", response_model=Results)
     async def suggest_headings(request: SuggestRequest) -> Response:
         """The same headings and scores as `meshline predict` gives, for a batch of citations."""
         check_batch(request.citations, limits)
-        citations = [given.citation() for given in request.citations]
+        notices: list[str] = []
+        citations = given_citations(request.citations, notices.append, "citations")
         found = await batcher.suggest(citations, request.limit, request.threshold, request.system)
-        return json_response({"results": [suggestion.to_dict() for suggestion in found]})
+        answer = {"results": [suggestion.to_dict() for suggestion in found]}
+        return json_response({**answer, "notices": notices} if notices else answer)
 
     @router.post("/explain")
-    def explain_headings(given: GivenCitation) -> Explanation:
-        """One citation's headings and near misses, with their evidence and places in the tree."""
-        return explain(indexer, given.citation())
+    def explain_headings(given: Annotated[CitationObject, Body()]) -> Explanation:
+        """One citation's headings and near misses, with their reasons and places in the tree."""
+        notices: list[str] = []
+        (citation,) = given_citations([given], notices.append)
+        return explain(indexer, citation, notices)
 
     @router.get("/model")
     async def describe_the_model() -> ModelFacts:

@@ -1,44 +1,59 @@
-"""One citation's headings and near misses, each with the evidence for it."""
+"""One citation's headings and near misses, each with the reasons for it."""
 
 import math
+from collections.abc import Sequence
 
 from pipeline.indexer import Indexer
-from pipeline.service.evidence import heaviest_words, neighbour_votes, term_matches
 from pipeline.service.places import places_of
+from pipeline.service.reasons import closest_citations, heaviest_words, term_matches
 from pipeline.service.schemas import ExplainedHeading, Explanation
 from pipeline.service.spans import LocatedText
-from tasks.base.citation import Citation, citation_table
+from tasks.base.citation import Citation
+from tasks.corpus.cleaning import cleaned_table
 
 NEAR_MISSES = 10
-_LINEAR_SYSTEMS = ("svm-tuned", "svm")
+_ABSTRACT_LEFT_OUT = (
+    "The abstract is a placeholder or a rights notice, or the model knows too few of its words, "
+    "so these headings rest on the title alone."
+)
 
 
-def explain(indexer: Indexer, citation: Citation) -> Explanation:
+def explain(indexer: Indexer, citation: Citation, notices: Sequence[str] = ()) -> Explanation:
+    """``notices`` are those of reading the citation, which the answer passes on."""
     model = indexer.model
-    batch = model.batch(citation_table([citation]))
-    made = model.predict(batch)
-    predictions = made[model.default]
-    (assigned,) = indexer.choose([citation], predictions)
-    (missed,) = indexer.choose(
-        [citation], predictions.where(~predictions.assigned), limit=NEAR_MISSES, threshold=-math.inf
-    )
+    batch = model.batch(cleaned_table([citation]))
+    predictions = model.predict(batch)[model.default]
+    (assigned,) = indexer.choose([citation], predictions, batch)
+    others = predictions.where(~predictions.assigned)
+    (missed,) = indexer.choose([citation], others, batch, limit=NEAR_MISSES, threshold=-math.inf)
     shown = {model.headings.numbers[one.ui]: one for one in assigned.headings + missed.headings}
-    # An SVM that had a say in these headings comes before one that the model merely holds.
-    linear = next((name for name in (*made, *model.systems) if name in _LINEAR_SYSTEMS), None)
-    text = LocatedText(citation)
-    matches = term_matches(model, batch, text)
-    words = heaviest_words(model, linear, batch, text, shown)
-    votes = neighbour_votes(model, batch, shown)
+    reasons = model.explain(batch, list(shown)) if shown else {}
+    seen = Citation(**batch.citations.to_pylist()[0])
+    text, closest = (
+        LocatedText(citation, seen, model.vectoriser.stem),
+        closest_citations(model, reasons),
+    )
     headings = [
         ExplainedHeading(
             **heading._asdict(),
             assigned=heading in assigned.headings,
             places=places_of(model.vocabulary, column),
-            matches=matches.get(column, []),
-            words=words.get(column, []),
-            votes=votes.counts.get(column, 0),
-            similar=votes.closest.get(column, []),
+            matches=term_matches(reasons[column], text),
+            words=heaviest_words(model, reasons[column], text),
+            votes=len(reasons[column].similar),
+            similar=closest[column],
+            note=reasons[column].note,
         )
         for column, heading in shown.items()
     ]
-    return Explanation(headings=headings, neighbours=votes.voters)
+    left_out = bool(headings and citation.abstract.strip() and not seen.abstract)
+    return Explanation(
+        id=citation.id,
+        doi=citation.doi,
+        title=citation.title,
+        abstract=citation.abstract,
+        headings=headings,
+        neighbours=max((one.compared for one in reasons.values()), default=0),
+        unreadable=assigned.unreadable,
+        notices=[*notices, *[_ABSTRACT_LEFT_OUT] * left_out],
+    )

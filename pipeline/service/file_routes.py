@@ -1,31 +1,42 @@
-"""The routes that take a file in any input format. Nothing is kept between requests."""
+"""The routes that take files in any input format. Nothing is kept between requests.
 
-from collections.abc import Iterable, Iterator
-from functools import partial
+Citations stream through them and the answer waits on disk, so memory does not grow with a file.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import PurePath
 from tempfile import TemporaryFile
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, BinaryIO
 from urllib.parse import quote
 
-from fastapi import APIRouter, File, Query, Response, UploadFile
+import orjson
+from fastapi import APIRouter, Depends, File, Query, Response, UploadFile
 from fastapi.responses import StreamingResponse
-from pydantic import AfterValidator, Field, FiniteFloat, TypeAdapter, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, WithJsonSchema
 
-from pipeline.indexer import Heading, Indexer, Suggestion
+from pipeline.indexer import Indexer, Suggestion
 from pipeline.output import FORMATS, write_suggestions
-from pipeline.service.citation_routes import json_response
-from pipeline.service.limits import TEXT_LENGTH, Limits
+from pipeline.service.batcher import in_pieces
+from pipeline.service.limits import MEGABYTE, Limits
 from pipeline.service.problems import too_large
+from pipeline.service.report import REPORT_HEADER
+from pipeline.service.reviewed import reviewed
 from pipeline.service.schemas import Choice, FileContents, GivenCitation
-from tasks.base.citation import Citation
+from pipeline.service.uploads import FormParts, Uploads
 from tasks.base.errors import InputError
-from tasks.corpus.reading import read_citations
-from tasks.model.model import Model
 
-Record = TypeVar("Record")
-
-_PROBLEMS_SHOWN = 100
-_CHOSEN = TypeAdapter(list[list[tuple[str, FiniteFloat]]])
+_REPORTED: dict[int | str, dict[str, Any]] = {
+    200: {
+        "description": "The file, as an attachment.",
+        "headers": {
+            REPORT_HEADER: {
+                "description": "JSON: `unreadable`, `problems` and `notices`, as in `/api/read`.",
+                "schema": {"type": "string"},
+            }
+        },
+    }
+}
 
 
 def _known_format(format: str) -> str:
@@ -34,122 +45,109 @@ def _known_format(format: str) -> str:
     return format
 
 
-Upload = Annotated[UploadFile, File(description="Citations in any input format.")]
+# Swagger UI offers a file chooser in a list only for this spelling of the type.
+Binary = Annotated[UploadFile, WithJsonSchema({"type": "string", "format": "binary"})]
+Files = Annotated[list[Binary], File(description="Citations in any input format, read in order.")]
 FormatName = Annotated[
     str, AfterValidator(_known_format), Field(json_schema_extra={"enum": [*FORMATS]})
 ]
 
 
-class Output(Choice):
+class ReadQuery(BaseModel, extra="forbid"):
+    column: list[str] = Field(
+        [], description="The column that holds a part of the citations, as `title=NAME`."
+    )
+    strict: bool = Field(False, description="Refuse the file if a record cannot be read.")
+
+
+class ExportQuery(ReadQuery):
     format: FormatName = "jsonl"
 
 
+class IndexQuery(Choice, ExportQuery):
+    pass
+
+
 def upload_limits(limits: Limits) -> dict[str, int]:
-    """The largest body of each route. An export sends two files."""
+    """The largest body of each route. An export also sends the headings."""
     size = limits.upload_bytes
     return {"/api/index": size, "/api/read": size, "/api/export": 2 * size}
 
 
 def file_routes(indexer: Indexer, limits: Limits) -> APIRouter:
     router = APIRouter(prefix="/api", tags=["Files"])
+    download: dict[str, Any] = {"response_class": StreamingResponse, "responses": _REPORTED}
 
-    @router.post("/index", response_class=StreamingResponse)
-    def index_a_file(file: Upload, output: Annotated[Output, Query()]) -> Response:
-        """The file that `meshline predict` would write. An unreadable record is an error."""
-        citations, _ = _read(file, limits, FORMATS[output.format].details, strict=True)
-        suggestions = indexer.stream(citations, **output.model_dump(exclude={"format"}))
-        return _download(suggestions, file, output.format)
+    @router.post("/index", dependencies=[Depends(FormParts())], **download)
+    def index_a_file(file: Files, query: Annotated[IndexQuery, Query()]) -> Response:
+        """The file that `meshline predict` would write. A header names unreadable records."""
+        choice = query.model_dump(include=set(Choice.model_fields))
+        indexer.model.system(query.system)
+        trial, uploads = (Uploads(file, query.column, limits, query.strict) for _ in range(2))
+        # A first reading refuses a file past a limit before any of it is indexed.
+        if not deque(trial.citations(details=False), 1) and trial.report.problems:
+            raise InputError(f"{trial.report.problems[0]}; no record can be read.")
+        pieces = in_pieces(uploads.citations(FORMATS[query.format].details))
+        suggestions = (one for piece in pieces for one in indexer.suggest(piece, **choice))
+        return _download(
+            uploads.report.counting_unreadable_text(suggestions), uploads, query.format
+        )
 
-    @router.post("/read", response_model=FileContents)
-    def read_a_file(file: Upload) -> Response:
+    @router.post("/read", dependencies=[Depends(FormParts())], response_model=FileContents)
+    def read_a_file(file: Files, query: Annotated[ReadQuery, Query()]) -> Response:
         """The file's citations, ready for `/api/suggest`, and its unreadable records."""
-        citations, problems = _read(file, limits, details=False, strict=False)
-        given = [
-            {key: getattr(one, key) for key in GivenCitation.model_fields} for one in citations
-        ]
-        unread = {"unreadable": len(problems), "problems": problems[:_PROBLEMS_SHOWN]}
-        return json_response({"citations": given, **unread})
+        uploads = Uploads(file, query.column, limits, query.strict)
 
-    @router.post("/export", response_class=StreamingResponse)
+        def write(answer: BinaryIO) -> None:
+            answer.write(b'{"citations":[')
+            for number, citation in enumerate(uploads.citations(details=False)):
+                given = {key: getattr(citation, key) for key in GivenCitation.model_fields}
+                answer.write(b"," * bool(number) + orjson.dumps(given))
+            answer.write(b"]," + orjson.dumps(uploads.report.model_dump())[1:])
+
+        return StreamingResponse(_written(write), media_type="application/json")
+
+    @router.post("/export", dependencies=[Depends(FormParts("headings"))], **download)
     def export_reviewed_headings(
-        file: Upload,
+        file: Files,
         headings: Annotated[
             UploadFile,
             File(description="JSON: for each citation of `/api/read`, a list of `[ui, score]`."),
         ],
-        format: Annotated[FormatName, Query()] = "jsonl",
+        query: Annotated[ExportQuery, Query()],
     ) -> Response:
         """The file with headings of your choosing, such as suggestions after review."""
-        try:
-            chosen = _CHOSEN.validate_json(headings.file.read())
-        except ValidationError:
-            raise InputError(
-                "The headings must be JSON: for each citation, a list of [ui, score] pairs."
-            ) from None
-        citations, _ = _read(file, limits, FORMATS[format].details, strict=False)
-        if len(chosen) != len(citations):
-            raise InputError(
-                f"The file has {len(citations):,} citations but the headings are for "
-                f"{len(chosen):,}; give one list for each."
-            )
-        pairs = zip(citations, chosen, strict=True)
-        return _download((_suggestion(indexer.model, *pair) for pair in pairs), file, format)
+        if (headings.size or 0) > limits.upload_bytes:
+            raise too_large("The file of headings", f"{limits.upload_bytes / MEGABYTE:g} MB")
+        uploads = Uploads(file, query.column, limits, query.strict)
+        citations = uploads.citations(FORMATS[query.format].details)
+        suggestions = reviewed(indexer.model, citations, headings.file.read())
+        return _download(suggestions, uploads, query.format)
 
     return router
 
 
-def _read(
-    file: UploadFile, limits: Limits, details: bool, strict: bool
-) -> tuple[list[Citation], list[str]]:
-    """The citations and, unless ``strict``, a line on each unreadable record.
-
-    It reads to the end, so that a file past a limit is refused before any of it is indexed.
-    """
-    name = file.filename or "The file"
-    citations: list[Citation] = []
-    problems: list[str] = []
-
-    def keep(records: list[Record], record: Record) -> None:
-        records.append(record)
-        if len(citations) + len(problems) > limits.file_citations:
-            raise too_large(name, f"{limits.file_citations:,} citations")
-
-    on_problem = None if strict else partial(keep, problems)
-    for citation in read_citations(
-        file.file,
-        name=name,
-        on_problem=on_problem,
-        max_bytes=limits.unpacked_bytes,
-        details=details,
-    ):
-        keep(citations, citation)
-        texts = citation.title, citation.abstract, citation.id or "", citation.journal or ""
-        if max(map(len, texts)) > TEXT_LENGTH:
-            raise too_large(f"{name}, citation {len(citations):,},", f"{TEXT_LENGTH:,} characters")
-    return citations, problems
+def _download(suggestions: Iterable[Suggestion], uploads: Uploads, format: str) -> Response:
+    content = _written(lambda answer: write_suggestions(suggestions, answer, format))
+    only_name = uploads.files[0].filename if len(uploads.files) == 1 else None
+    name = quote(f"{PurePath(only_name or 'citations').stem}-mesh{FORMATS[format].suffix}", safe="")
+    headers = {
+        "Content-Disposition": f"attachment; filename*=UTF-8''{name}",
+        **uploads.report.header(),
+    }
+    return StreamingResponse(content, headers=headers, media_type=FORMATS[format].media_type)
 
 
-def _suggestion(model: Model, citation: Citation, chosen: list[tuple[str, float]]) -> Suggestion:
-    columns, names = model.headings.numbers, model.vocabulary.names
-    for ui, _ in chosen:
-        if ui not in columns:
-            raise InputError(f"The model's vocabulary has no {ui[:20]!r}; give descriptor ids.")
-    headings = [Heading(ui, names[columns[ui]], score) for ui, score in chosen]
-    return Suggestion(citation, headings, model.commonest_heading)
+def _written(write: Callable[[BinaryIO], None]) -> Iterator[bytes]:
+    """Calls ``write`` now, so that a failure is an error and not a cut-off answer."""
 
-
-def _download(suggestions: Iterable[Suggestion], source: UploadFile, format: str) -> Response:
     def blocks() -> Iterator[bytes]:
-        with TemporaryFile() as written:
-            write_suggestions(suggestions, written, format)
-            written.seek(0)
+        with TemporaryFile() as answer:
+            write(answer)
+            answer.seek(0)
             yield b""
-            yield from iter(lambda: written.read(1 << 20), b"")
+            yield from iter(lambda: answer.read(1 << 18), b"")
 
-    # The first block is taken here, so that a failure is an error and not a cut-off download.
     content = blocks()
     next(content)
-    stem = PurePath(source.filename or "citations").stem
-    name = quote(f"{stem}-mesh{FORMATS[format].suffix}", safe="")
-    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
-    return StreamingResponse(content, headers=headers, media_type=FORMATS[format].media_type)
+    return content

@@ -1,19 +1,20 @@
-"""Refuses requests from other sites' pages, and bodies past their limit, before any route runs."""
+"""Refuses requests from other sites' pages before any route runs, and adds security headers."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from pipeline.service.limits import MEGABYTE
-from pipeline.service.problems import problem, too_large
+from pipeline.service.problems import problem
 
 _PORT = re.compile(r":\d*$")
+# Swagger UI's style sheet holds its icons as data.
+_POLICY = b"default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'"
 _ADDED_HEADERS = [
-    (b"content-security-policy", b"default-src 'self'; base-uri 'none'; frame-ancestors 'none'"),
+    (b"content-security-policy", _POLICY),
     (b"x-content-type-options", b"nosniff"),
     (b"referrer-policy", b"same-origin"),
     # Another release, or another model, may be served at this address tomorrow.
@@ -26,20 +27,8 @@ class Guard:
     app: ASGIApp
     hosts: Collection[str] | None
     """The names that the service answers to; any, for None."""
-    body_bytes: int
-    upload_bytes: Mapping[str, int]
-    """The paths that take more than ``body_bytes``."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        limit, received = self.upload_bytes.get(scope["path"], self.body_bytes), 0
-
-        async def receive_within_limit() -> Message:
-            nonlocal received
-            message = await receive()
-            received += len(message.get("body", b""))
-            _check_size(received, limit)
-            return message
-
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message["headers"], *_ADDED_HEADERS]
@@ -50,11 +39,10 @@ class Guard:
             self._check_host(headers.get("host", ""))
             if scope["method"] not in ("GET", "HEAD"):
                 _check_origin(headers)
-            _check_size(int(headers.get("content-length", 0)), limit)
         except HTTPException as error:
             await problem(error.status_code, error.detail)(scope, receive, send_with_headers)
         else:
-            await self.app(scope, receive_within_limit, send_with_headers)
+            await self.app(scope, receive, send_with_headers)
 
     def _check_host(self, host: str) -> None:
         """A site can point its own name at a loopback address, but the name still shows here."""
@@ -73,8 +61,3 @@ def _check_origin(headers: Headers) -> None:
         foreign = origin is not None and origin.partition("://")[2] != headers.get("host")
     if foreign:
         raise HTTPException(403, "Pages of other sites may not use this service; open its own.")
-
-
-def _check_size(size: int, limit: int) -> None:
-    if size > limit:
-        raise too_large("The request", f"{limit / MEGABYTE:g} MB")

@@ -1,10 +1,14 @@
-"""The most that the service accepts in one request."""
+"""The most that the service accepts in one request, and in all that it holds at once."""
 
 from pydantic import BaseModel, Field
 
 MEGABYTE = 1_000_000
 TEXT_LENGTH = 100_000
 """Characters in a title or an abstract."""
+JSON_VALUES = 250_000
+"""Values in a JSON body. Parsed, each takes about 100 bytes, however short it is as text."""
+JSON_DEPTH = 64
+"""Lists and objects inside one another in a JSON body."""
 
 
 class Limits(BaseModel, frozen=True):
@@ -19,3 +23,7 @@ class Limits(BaseModel, frozen=True):
         default=500 * MEGABYTE, description="A file once it is decompressed."
     )
     file_citations: int = Field(default=50_000, description="Citations in a file.")
+    held_bytes: int = Field(
+        default=1_000 * MEGABYTE,
+        description="All unanswered requests together. One more is refused with status 503.",
+    )

@@ -10,6 +10,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
+from pipeline.service.report import for_http
 from tasks.base.errors import InputError, MeshlineError, SettingsError
 from tasks.io.streams import TooLargeError
 
@@ -62,7 +63,9 @@ def answer_errors(app: FastAPI) -> None:
     async def unusable(request: Request, error: MeshlineError) -> JSONResponse:
         if isinstance(error, TooLargeError):
             return problem(413, str(error))
-        return problem(400 if isinstance(error, InputError | SettingsError) else 500, str(error))
+        return problem(
+            400 if isinstance(error, InputError | SettingsError) else 500, for_http(str(error))
+        )
 
     @app.exception_handler(Exception)
     async def failed(request: Request, error: Exception) -> JSONResponse:

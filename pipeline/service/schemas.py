@@ -2,10 +2,12 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, model_validator
 
 from pipeline.service.limits import TEXT_LENGTH, Limits
+from pipeline.service.report import ReadingReport
 from tasks.base.citation import Citation
+from tasks.corpus.entries import bare_doi
 
 Text = Annotated[str, Field(max_length=TEXT_LENGTH)]
 
@@ -23,7 +25,10 @@ EXAMPLE: dict[str, Any] = {
 
 
 class GivenCitation(BaseModel):
-    """An article, with a title, an abstract or both. Other keys are ignored."""
+    """An article, with a title, an abstract or both.
+
+    The names that files use for these also work, such as `abstractText`, `pmid` and `DOI`.
+    """
 
     model_config = ConfigDict(coerce_numbers_to_str=True, json_schema_extra={"examples": [EXAMPLE]})
 
@@ -32,6 +37,7 @@ class GivenCitation(BaseModel):
     abstract: Text | None = None
     journal: Text | None = Field(None, description="The journal's full title.")
     year: int | None = Field(None, ge=0, le=9999)
+    doi: Text | None = Field(None, description="Given back with the headings.")
 
     @model_validator(mode="after")
     def _has_text(self) -> Self:
@@ -40,7 +46,24 @@ class GivenCitation(BaseModel):
         return self
 
     def citation(self) -> Citation:
-        return Citation(self.title or "", self.abstract or "", self.id, self.journal, self.year)
+        texts, doi = (self.title or "", self.abstract or ""), bare_doi(self.doi or "")
+        return Citation(*texts, self.id, self.journal, self.year, doi=doi)
+
+
+def _object(given: object) -> dict[str, Any]:
+    if not isinstance(given, dict):
+        raise ValueError("a citation is a JSON object")
+    return given
+
+
+CitationObject = Annotated[
+    dict[str, Any], PlainValidator(_object, json_schema_input_type=GivenCitation)
+]
+"""Described as a ``GivenCitation``, and checked as one once its keys have been read."""
+Notices = Annotated[list[str], Field(description="Such as an unused key that looks like text.")]
+Unreadable = Annotated[
+    bool, Field(description="True if the model knows too few of its words to give headings.")
+]
 
 
 class Choice(BaseModel, extra="forbid"):
@@ -60,7 +83,7 @@ class SuggestRequest(Choice):
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"citations": [EXAMPLE]}]})
 
-    citations: list[GivenCitation]
+    citations: list[CitationObject] = Field(fail_fast=True)
 
 
 class Descriptor(BaseModel):
@@ -80,13 +103,16 @@ class Result(BaseModel):
     """One citation's headings, best first."""
 
     id: str | None
+    doi: str | None
     headings: list[Heading]
+    unreadable: Unreadable = False
 
 
 class Results(BaseModel):
     """One result for each citation, in order."""
 
     results: list[Result]
+    notices: Notices = []
 
 
 class Span(BaseModel):
@@ -124,7 +150,7 @@ class Similar(BaseModel):
 
 
 class ExplainedHeading(Heading):
-    """A heading and the evidence for it. A kind that the model lacks is left empty."""
+    """A heading and the reasons for it. A kind that the model lacks is left empty."""
 
     assigned: bool = Field(description="False for a near miss.")
     places: list[Place]
@@ -132,21 +158,26 @@ class ExplainedHeading(Heading):
     words: list[Word] = Field(description="The words that weighed most, heaviest first.")
     votes: int = Field(description="How many of the nearest training citations carry it.")
     similar: list[Similar] = Field(description="The closest of those.")
+    note: str = Field(description="Any other reason that a member gives, as a sentence.")
 
 
 class Explanation(BaseModel):
     """The assigned headings, then the near misses."""
 
+    id: str | None
+    doi: str | None
+    title: str = Field(description="With `abstract`, the text in which spans are counted.")
+    abstract: str
     headings: list[ExplainedHeading]
     neighbours: int = Field(description="How many training citations `votes` is counted among.")
+    unreadable: Unreadable
+    notices: Notices
 
 
-class FileContents(BaseModel):
-    """The citations in a file, in order."""
+class FileContents(ReadingReport):
+    """The citations in the files, in order."""
 
     citations: list[GivenCitation]
-    unreadable: int = Field(description="How many records could not be read.")
-    problems: list[str] = Field(description="The place and cause of the first of those.")
 
 
 class SystemScores(BaseModel):

@@ -55,6 +55,8 @@ def prepare_server(
     indexer: Indexer, listener: socket.socket, host: str, limits: Limits
 ) -> uvicorn.Server:
     """Loads and compiles all that a request needs, so that the first is as fast as any."""
+    # From here on, the model's folder may be overwritten or removed.
+    indexer.model.load_all()
     explain(indexer, Citation(**EXAMPLE))
     own_names = {"localhost", "127.0.0.1", "::1", listener.getsockname()[0], host.lower()}
     config = uvicorn.Config(

@@ -1,11 +1,11 @@
-// One citation beside its headings. Opening a heading marks its evidence in the text.
+// One citation beside its headings. Opening a heading marks the words behind it in the text.
 
 import { byId, counted, element, fill, sourceOf } from "./dom.js";
 import { mark, marked } from "./marks.js";
-import { isTooNew } from "./model.js";
+import { NOT_UNDERSTOOD, isTooNew } from "./model.js";
 import { why } from "./why.js";
 
-export function showCitation(model, job, row, { headings, neighbours }) {
+export function showCitation(model, job, row, { headings, neighbours, unreadable, notices }) {
   const citation = job.citations[row];
   const assigned = headings.filter((heading) => heading.assigned);
   const missed = headings.filter((heading) => !heading.assigned);
@@ -44,10 +44,11 @@ export function showCitation(model, job, row, { headings, neighbours }) {
   fill(byId("missed"), missed.map(item));
   byId("near").hidden = !missed.length;
   byId("assigned-caption").textContent = assigned.length ? counted(assigned.length, "suggested heading") : "No suggested headings";
-  byId("assigned-help").textContent = help(model, assigned, missed);
+  byId("assigned-help").textContent = unreadable ? NOT_UNDERSTOOD : help(model, assigned, missed);
   byId("shown-source").textContent = sourceOf(citation);
   fill(byId("caveat"),
-    citation.title && !citation.abstract && "There is no abstract, so these headings rest on the title alone. ",
+    notices.map((notice) => `${notice} `),
+    headings.length > 0 && citation.title && !citation.abstract && "There is no abstract, so these headings rest on the title alone. ",
     isTooNew(model, citation) &&
       `This citation is from ${citation.year}, and the model has read nothing after ${model.last_year}. Expect it to miss newer subjects.`);
   open(null);

@@ -36,3 +36,7 @@ export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ?
 
 export const sourceOf = ({ journal, year, id }) =>
   [journal, year, id && `ID\u00a0${id}`].filter(Boolean).join(" · ");
+
+export const namesOf = (files) => files.length > 3
+  ? `${files[0].name} and ${counted(files.length - 1, "more file")}`
+  : new Intl.ListFormat("en-GB").format(files.map(({ name }) => name));

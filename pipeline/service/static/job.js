@@ -1,11 +1,20 @@
 // The citations being worked on, and the headings kept for each. It lives only in this tab.
 
+import { namesOf } from "./dom.js";
 import { megabytes } from "./model.js";
 import { postFiles, postJson } from "./service.js";
 
 const BATCH_SIZE = 128;
 // JSON spends at most six bytes on a character, and a batch may end one citation past its budget.
 const BYTES_PER_CHARACTER = 12;
+
+/** So that the download still works if the file is moved or saved again meanwhile. */
+async function copy(file) {
+  const bytes = await file.arrayBuffer().catch(() => {
+    throw new Error(`${file.name} cannot be opened; choose a file, not a folder.`);
+  });
+  return new File([bytes], file.name);
+}
 
 export class Job {
   static count = 0;
@@ -17,31 +26,32 @@ export class Job {
   /** The rows that the user changed, and whether any change came after the last download. */
   reviewed = new Set();
   unsaved = false;
+  /** The rows whose text the model cannot read, and which so get no headings. */
+  notUnderstood = new Set();
 
-  constructor(file, { citations, unreadable = 0, problems = [] }, typed) {
-    Object.assign(this, { file, citations, unreadable, problems, typed });
+  /** `query` holds the choice of columns with which the files were read. */
+  constructor(files, query, { citations, unreadable = 0, problems = [], notices = [] }, typed) {
+    Object.assign(this, { files, query, citations, unreadable, problems, notices, typed });
     this.kept = citations.map(() => null);
   }
 
   static ofText(citation) {
-    return new Job(new File([JSON.stringify(citation)], "citation.jsonl"), { citations: [citation] }, true);
+    return new Job([new File([JSON.stringify(citation)], "citation.jsonl")], [], { citations: [citation] }, true);
   }
 
-  static async ofFile(chosen, limits) {
-    if (chosen.size > limits.upload_bytes) {
+  static async ofFiles(chosen, query, limits, signal) {
+    if (chosen.reduce((sum, { size }) => sum + size, 0) > limits.upload_bytes) {
       const limit = megabytes(limits.upload_bytes);
-      throw new Error(`${chosen.name} is over the limit of ${limit}; split it, or use meshline predict.`);
+      throw new Error(chosen.length > 1
+        ? `Together the files are over the limit of ${limit}; open fewer, or use meshline predict.`
+        : `${chosen[0].name} is over the limit of ${limit}; split it, or use meshline predict.`);
     }
-    // A copy, so that the download still works if the file is moved or saved again meanwhile.
-    const bytes = await chosen.arrayBuffer().catch(() => {
-      throw new Error(`${chosen.name} cannot be opened; choose a file, not a folder.`);
-    });
-    const file = new File([bytes], chosen.name);
-    const contents = await (await postFiles("api/read", { file })).json();
+    const files = await Promise.all(chosen.map(copy));
+    const contents = await (await postFiles("api/read", query, { file: files }, signal)).json();
     if (!contents.citations.length) {
-      throw new Error(contents.problems[0] ?? `${file.name} holds no citations; choose another file.`);
+      throw new Error(contents.problems[0] ?? `Found no citations in ${namesOf(files)}; choose another file.`);
     }
-    return new Job(file, contents, false);
+    return new Job(files, query, contents, false);
   }
 
   get complete() {
@@ -57,7 +67,10 @@ export class Job {
       while (!this.paused && this.indexed < this.citations.length) {
         onProgress();
         const { results } = await postJson("api/suggest", { citations: this.#nextBatch(limits) });
-        for (const { headings } of results) this.kept[this.indexed++] ??= headings;
+        for (const { headings, unreadable } of results) {
+          if (unreadable) this.notUnderstood.add(this.indexed);
+          this.kept[this.indexed++] ??= headings;
+        }
       }
     } finally {
       this.running = false;
@@ -94,11 +107,12 @@ export class Job {
     this.unsaved = true;
   }
 
-  /** The whole file in an output format, with the headings as they now stand. */
+  /** Every citation in an output format, with the headings as they now stand. */
   async export(format) {
     const pairs = this.kept.map((headings) => headings.map(({ ui, score }) => [ui, score]));
     const headings = new File([JSON.stringify(pairs)], "headings.json");
-    const response = await postFiles(`api/export?format=${format}`, { file: this.file, headings });
+    const query = [...this.query, ["format", format]];
+    const response = await postFiles("api/export", query, { file: this.files, headings: [headings] });
     const name = response.headers.get("Content-Disposition").split("UTF-8''")[1];
     const file = new File([await response.blob()], decodeURIComponent(name), {
       type: response.headers.get("Content-Type"),

@@ -1,7 +1,7 @@
 // A file's citations, a page at a time, so that thousands cost no more than a few.
 
-import { byId, counted, element, fill, number, setUsable, sourceOf } from "./dom.js";
-import { isTooNew } from "./model.js";
+import { byId, counted, element, fill, namesOf, number, setUsable, sourceOf } from "./dom.js";
+import { NOT_UNDERSTOOD, isTooNew } from "./model.js";
 
 const PAGE_SIZE = 25;
 const CAPTION_LENGTH = 300;
@@ -26,12 +26,13 @@ export class CitationList {
   }
 
   load(model, job) {
-    const { file, unreadable, problems } = job;
+    const { files, unreadable, problems, notices } = job;
     this.job = job;
     this.#page = 0;
     byId("filter").value = "";
     this.#filter();
-    byId("list-caption").textContent = file.name;
+    byId("list-caption").textContent = namesOf(files);
+    fill(byId("notices"), notices.map((line) => element("li", {}, line)));
     const tooNew = job.citations.filter((citation) => isTooNew(model, citation)).length;
     fill(byId("list-caveat"), tooNew > 0 &&
       `The model has read nothing after ${model.last_year}. Expect it to miss newer subjects in ${counted(tooNew, "much later citation")}.`);
@@ -53,13 +54,15 @@ export class CitationList {
   }
 
   showProgress() {
-    const { indexed, citations, paused } = this.job;
+    const { indexed, citations, paused, notUnderstood } = this.job;
     const done = indexed === citations.length;
     Object.assign(byId("progress"), { max: citations.length, value: indexed, hidden: done });
     byId("progress-text").textContent = done
       ? `${counted(indexed, "citation")} indexed. Open one to see why, or to change its headings.`
       : `${number(indexed)} of ${counted(citations.length, "citation")} indexed`;
     Object.assign(byId("pause"), { hidden: done, textContent: paused ? "Continue" : "Pause" });
+    fill(byId("not-understood"), notUnderstood.size > 0 &&
+      `${counted(notUnderstood.size, "citation")} got no headings. ${NOT_UNDERSTOOD}`);
     // New headings can match the filter, but redrawing must not take a row from under the focus.
     const inUse = byId("list").hidden || byId("rows").contains(document.activeElement);
     if (byId("filter").value && !inUse) {
@@ -126,7 +129,7 @@ export class CitationList {
     const names = this.job.kept[row].map(({ name }) => element("li", {}, name));
     fill(cell, names.length
       ? element("ul", { class: "chips", "aria-label": "Headings" }, names)
-      : element("p", { class: "quiet" }, "No headings"));
+      : element("p", { class: "quiet" }, this.job.notUnderstood.has(row) ? "No headings: the model cannot read this text" : "No headings"));
     this.#headingCells.delete(row);
   }
 }

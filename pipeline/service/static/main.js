@@ -1,7 +1,7 @@
 // Moves between the page's three views: the forms, a file's list, and one citation.
 
 import { showCitation } from "./citation.js";
-import { byId, counted, element, number, setUsable } from "./dom.js";
+import { byId, counted, element, namesOf, number, setUsable } from "./dom.js";
 import { Job } from "./job.js";
 import { CitationList } from "./list.js";
 import { showModel } from "./model.js";
@@ -10,7 +10,7 @@ import { getJson } from "./service.js";
 
 const VIEWS = ["start", "list", "citation"];
 const list = new CitationList(reporting((row) => go("citation", row)));
-let model, job, openedRow;
+let model, job, openedRow, lastFiles, reading;
 // Counts moves, so that a slow answer cannot replace what the user has since asked for.
 let moves = 0;
 
@@ -28,6 +28,8 @@ async function go(view, row, record = "pushState") {
   const stepping = view === "citation" && !byId("citation").hidden && byId("steps").contains(document.activeElement);
   for (const name of VIEWS) byId(name).hidden = name !== view;
   showToolbar(view, row);
+  if (view === "list") lastFiles = job.files;
+  offerColumns(view === "list" ? job.notices : []);
   scrollTo(0, 0);
   if (view === "start") byId("typed-caption").focus({ preventScroll: true });
   if (view === "list") list.show(openedRow);
@@ -80,15 +82,32 @@ async function index() {
   if (own === job && job.complete) announce(`${counted(job.indexed, "citation")} indexed.`);
 }
 
-async function openFile(files) {
-  if (files.length > 1) throw new Error("Open one file at a time, or put them all in one zip file.");
+/** `columns` is a choice such as "title=Name" for each part whose column the user named. */
+async function openFiles(files, columns = []) {
   if (!files.length || !mayReplaceJob()) return;
   const move = ++moves;
-  announce(`Reading ${files[0].name}…`, true);
-  const next = await Job.ofFile(files[0], model.limits);
+  // The service stops work on files that nobody waits for.
+  reading?.abort();
+  const { signal } = reading = new AbortController();
+  if (!columns.length) byId("columns-form").reset();
+  lastFiles = files;
+  announce(`Reading ${namesOf(files)}…`, true);
+  let next;
+  try {
+    next = await Job.ofFiles(files, columns.map((choice) => ["column", choice]), model.limits, signal);
+  } catch (error) {
+    if (signal.aborted) return;
+    offerColumns([error.message], true);
+    throw error;
+  }
   if (move !== moves) return announce("");
   await begin(next);
   await index();
+}
+
+/** Shows the form for naming columns if one of the service's messages speaks of them. */
+function offerColumns(messages, open = false) {
+  Object.assign(byId("columns"), { hidden: !messages.some((message) => /column/i.test(message)), open });
 }
 
 async function suggest() {
@@ -111,7 +130,7 @@ async function download() {
 }
 
 function acceptDrops() {
-  const drop = reporting(openFile);
+  const drop = reporting(openFiles);
   for (const type of ["dragover", "dragleave", "drop"]) {
     addEventListener(type, (event) => {
       if (!event.dataTransfer.types.includes("Files")) return;
@@ -135,7 +154,11 @@ function listen() {
     const files = [...target.files];
     // Emptied, the input also reports the same file being chosen again.
     target.value = "";
-    return openFile(files);
+    return openFiles(files);
+  });
+  on("columns-form", "submit", ({ target }) => {
+    const named = [...new FormData(target)].filter(([, name]) => name.trim());
+    return openFiles(lastFiles, named.map(([part, name]) => `${part}=${name.trim()}`));
   });
   on("return", "click", showResults);
   on("back", "click", () => go(job.typed || !byId("list").hidden ? "start" : "list"));

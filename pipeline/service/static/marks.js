@@ -1,4 +1,4 @@
-// Highlights a heading's evidence in the text. Spans count code points, not UTF-16 units.
+// Highlights the words behind a heading. Spans count code points, not UTF-16 units.
 
 import { element } from "./dom.js";
 

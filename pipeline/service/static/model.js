@@ -13,6 +13,9 @@ const FORMAT_NAMES = {
 
 const STALE_YEARS = 5;
 
+export const NOT_UNDERSTOOD =
+  "The model knows too few words of the text, which may not be in English. Try a translation.";
+
 const percent = (share) => `${Math.round(100 * share)}%`;
 
 export const megabytes = (bytes) => `${number(bytes / 1e6)} MB`;

@@ -21,8 +21,9 @@ export async function postJson(path, content) {
   return (await call(path, { method: "POST", headers, body: JSON.stringify(content) })).json();
 }
 
-export function postFiles(path, files) {
+/** `parts` gives the files to send under each name, and `query` is a list of names and values. */
+export function postFiles(path, query, parts, signal) {
   const body = new FormData();
-  for (const [name, file] of Object.entries(files)) body.append(name, file);
-  return call(path, { method: "POST", body });
+  for (const [name, files] of Object.entries(parts)) for (const file of files) body.append(name, file);
+  return call(`${path}?${new URLSearchParams(query)}`, { method: "POST", body, signal });
 }

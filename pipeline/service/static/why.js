@@ -4,18 +4,21 @@ import { counted, element, sourceOf } from "./dom.js";
 import { inContext, mark } from "./marks.js";
 
 const PLACES_SHOWN = 2;
+const MESH_ID = /^D\d{6}(\d{3})?$/;
 const MESH_BROWSER = "https://meshb.nlm.nih.gov/record/ui?ui=";
 
 const caption = (text) => element("h3", {}, text);
 const quiet = (text) => element("span", { class: "quiet" }, text);
 
 export function why(citation, heading, neighbours) {
-  const reasons = [named(citation, heading), weighed(heading), similar(heading, neighbours)];
+  const reasons = [named(citation, heading), weighed(heading), similar(heading, neighbours), noted(heading)];
   const link = { href: MESH_BROWSER + encodeURIComponent(heading.ui), target: "_blank", rel: "noreferrer" };
   return [
     reasons.some(Boolean) ? reasons : element("p", {}, "No single word or similar citation stands out for this heading."),
     places(heading),
-    element("p", { class: "record" }, element("a", link, `${heading.ui} in NLM’s MeSH Browser`), quiet(" (opens a new tab)")),
+    element("p", { class: "record" }, MESH_ID.test(heading.ui)
+      ? [element("a", link, `${heading.ui} in NLM’s MeSH Browser`), quiet(" (opens a new tab)")]
+      : quiet(heading.ui)),
   ];
 }
 
@@ -39,6 +42,8 @@ function similar({ votes, similar }, neighbours) {
     element("ul", { class: "similar" }, items),
   ];
 }
+
+const noted = ({ note }) => note && [caption("Other reasons"), element("p", {}, note)];
 
 function places({ name, places }) {
   const items = places.map(({ tree, category, ancestors }) =>

@@ -56,18 +56,22 @@ class Browser(webdriver.Chrome):
             self.execute_script("arguments[0].value = arguments[1]", self.one(f"#{name}"), text)
         self.one("#suggest").click()
 
-    def drop(self, name, text):
+    def drop(self, name, text, *more):
+        """``more`` are other files of the same drop, each a name and a text."""
         self.execute_script(
             "const dataTransfer = new DataTransfer();"
-            "dataTransfer.items.add(new File([arguments[1]], arguments[0]));"
+            "for (const [name, text] of arguments) dataTransfer.items.add(new File([text], name));"
             "document.body.dispatchEvent(new DragEvent('drop', {dataTransfer, bubbles: true}));",
-            name,
-            text,
+            (name, text),
+            *more,
         )
 
     def download(self, format, name):
         self.one(f"#format option[value={format}]").click()
         self.one("#save").click()
+        return self.saved(name).decode()
+
+    def saved(self, name):
         path = self.downloads / name
         self.until(lambda: path.exists() and path.stat().st_size)
-        return path.read_text()
+        return path.read_bytes()

@@ -15,7 +15,7 @@ from tests.stages import build
 
 @pytest.fixture(scope="session")
 def indexer(sources):
-    """A scored model that gives probabilities and every kind of evidence."""
+    """A scored model that gives probabilities and every kind of reason."""
     systems = plan_systems(sources)
     members = (systems["svm"], systems["terms"], plan_neighbours(sources, NeighboursSettings()))
     reranker = plan_reranker(sources, members, (), RerankerSettings(trees=60), 0)

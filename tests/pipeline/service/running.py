@@ -8,6 +8,8 @@ import httpx
 from pipeline.service.limits import Limits
 from pipeline.service.server import listen, prepare_server, url_of
 
+FOREIGN = "Wirkung von Betablockern auf den Blutdruck bei älteren Menschen mit Herzschwäche"
+
 
 @contextmanager
 def running(indexer, **limits):
@@ -26,7 +28,8 @@ def running(indexer, **limits):
 
 
 def as_json(citation):
-    return {key: getattr(citation, key) for key in ("id", "title", "abstract", "journal", "year")}
+    keys = ("id", "title", "abstract", "journal", "year", "doi")
+    return {key: getattr(citation, key) for key in keys}
 
 
 def refusal(response, status):

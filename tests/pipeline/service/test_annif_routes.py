@@ -64,6 +64,21 @@ def test_metadata_gives_the_title_and_journal(annif, client, indexer):
     assert annif.suggest_batch("meshline", [document])[0]["results"] == subjects(suggestion)
 
 
+def test_other_metadata_is_used_or_named(client):
+    title, abstract = CITATIONS[1].title, CITATIONS[1].abstract
+    expected = client.post(SUGGEST, data={"text": TEXTS[1]}).json()
+    for form in (
+        {"text": title, "metadata_abstractText": abstract},
+        {"text": abstract, "title": title, "metadata_abstract": abstract},
+    ):
+        assert client.post(SUGGEST, data=form).json() == expected
+    document = {"text": title, "abstract": abstract, "metadata": {"my_abstract_v2": abstract}}
+    response = client.post(f"{SUGGEST}-batch", json={"documents": [document]})
+    assert response.json()[0]["results"] == expected["results"]
+    assert "my_abstract_v2" in response.headers["meshline-report"]
+    assert "one field" in refusal(client.post(SUGGEST, data={"text": [title, abstract]}), 400)
+
+
 def test_margins_are_mapped_between_zero_and_one(plain_client, plain_indexer):
     results = plain_client.post(SUGGEST, data={"text": TEXTS[0]}).json()["results"]
     (ranked,) = plain_indexer.suggest(CITATIONS[0], limit=10, threshold=-math.inf)

@@ -1,10 +1,12 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from pipeline.service.schemas import Results
+from tasks.base.citation import Citation
 from tests import invented
-from tests.pipeline.service.running import as_json, refusal
+from tests.pipeline.service.running import FOREIGN, as_json, refusal
 
 CITATIONS = invented.citations(150, seed=5)
 
@@ -23,8 +25,56 @@ def test_every_citation_gets_a_row(client):
     citations = [{"title": CITATIONS[0].abstract}, {"id": 7, "title": "", "abstract": None}]
     untitled, empty = client.post("/api/suggest", json={"citations": citations}).json()["results"]
     assert untitled["id"] is None and untitled["headings"]
-    assert empty == {"id": "7", "headings": []}
+    assert empty == {"id": "7", "doi": None, "headings": []}
     assert client.post("/api/suggest", json={"citations": []}).json() == {"results": []}
+
+
+def test_other_names_for_the_keys_are_read_as_the_indexer_reads_them(client, indexer):
+    one = CITATIONS[0]
+    sent = {"pmid": 31, "ArticleTitle": [one.title], "abstractText": one.abstract}
+    sent |= {"DOI": "https://doi.org/10.1000/x", "pubYear": "2004", "volume": "3"}
+    (expected,) = indexer.suggest(
+        Citation(one.title, one.abstract, "31", None, 2004, doi="10.1000/x")
+    )
+    answer = client.post("/api/suggest", json={"citations": [sent, {**sent, "id": "1,000"}]}).json()
+    assert answer["results"] == [expected.to_dict(), {**expected.to_dict(), "id": "1,000"}]
+    assert "abstract from 'abstractText'" in answer["notices"][0]
+    explained = client.post("/api/explain", json=sent).json()
+    assert (explained["id"], explained["doi"]) == ("31", "10.1000/x")
+    assert explained["headings"][0]["score"] == expected.headings[0].score
+
+
+def test_an_unused_key_that_looks_like_text_is_named(client):
+    sent = {"title": CITATIONS[0].title, "my_abstract_v2": CITATIONS[0].abstract}
+    (notice,) = client.post("/api/suggest", json={"citations": [sent] * 3}).json()["notices"]
+    assert "my_abstract_v2" in notice and "column" not in notice
+    assert client.post("/api/explain", json=sent).json()["notices"] == [notice]
+
+
+def test_markup_and_notices_do_not_reach_the_model(client, indexer):
+    one = Citation(CITATIONS[0].title, CITATIONS[0].abstract)
+    sent = {
+        "title": f"<b>{one.title}</b>",
+        "abstract": f"<p>{one.abstract}</p> © 2020 Elsevier Ltd.",
+    }
+    expected = indexer.suggest(one)[0].to_dict()
+    assert client.post("/api/suggest", json={"citations": [sent]}).json()["results"] == [expected]
+    assert client.post("/api/index", files={"file": json.dumps(sent)}).json() == expected
+    annif = {"text": sent["abstract"], "metadata_title": sent["title"]}
+    best = client.post("/v1/projects/meshline/suggest", data=annif).json()["results"][0]
+    assert best["score"] == expected["headings"][0]["score"]
+
+
+def test_every_route_says_when_the_model_cannot_read_a_text(client):
+    sent = {"title": FOREIGN}
+    (result,) = client.post("/api/suggest", json={"citations": [sent]}).json()["results"]
+    for answer in (result, client.post("/api/explain", json=sent).json()):
+        assert answer["unreadable"] and answer["headings"] == []
+    indexed = client.post("/api/index", files={"file": json.dumps(sent)})
+    annif = client.post("/v1/projects/meshline/suggest", data={"text": FOREIGN})
+    assert indexed.json()["unreadable"] and annif.json() == {"results": []}
+    for response in (indexed, annif):
+        assert "1 citation got no headings" in response.headers["meshline-report"]
 
 
 def test_concurrent_clients_each_get_their_own_answer(client, indexer):
@@ -45,7 +95,10 @@ def test_concurrent_clients_each_get_their_own_answer(client, indexer):
     [
         ('{"citations": [', 400, "not valid JSON"),
         ("{}", 400, "citations: Field required"),
-        ('{"citations": [{"text": "a"}]}', 400, "needs the key title or abstract"),
+        ('{"citations": [{"id": "a"}]}', 400, "needs the key title or abstract"),
+        ('{"citations": [{"title": "a"}, {"colour": "a"}]}', 400, "Citation 2 has no key"),
+        ('{"citations": ["a"]}', 400, "citations.0"),
+        ('{"citations": [{"abstractText": "\\ud800"}]}', 400, "citations.0.abstract"),
         ('{"citations": [{"title": ["a"]}]}', 400, "citations.0.title"),
         ('{"citations": [{"title": "\\ud800"}]}', 400, "citations.0.title"),
         ('{"citations": [{"title": "a", "year": 99999999999}]}', 400, "citations.0.year"),

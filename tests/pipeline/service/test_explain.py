@@ -3,10 +3,13 @@ import random
 import numpy as np
 import pytest
 
+from pipeline.indexer import Indexer
 from pipeline.service.explain import NEAR_MISSES, explain
 from pipeline.service.places import places_of
 from pipeline.service.spans import LocatedText, locate_words
 from tasks.base.citation import Citation, citation_table
+from tasks.corpus.cleaning import clean_abstract
+from tasks.members.reasons import Reasons
 from tasks.mesh.vocabulary import Descriptor, Vocabulary
 from tasks.text.features import Vectoriser
 from tasks.text.settings import FeatureSettings
@@ -41,7 +44,7 @@ def test_located_words_are_the_tokenisers():
     alphabet = "abXx9 \n-.éßİﬁ½αΩµ²\u0301\u00ad\u200b\u00a0🧬中㎎"
     for _ in range(500):
         text = "".join(draw.choices(alphabet, k=draw.randint(0, 20)))
-        located = locate_words(text)
+        located = locate_words(text, text)
         assert [word for word, _, _ in located] == words_of(text)
         for word, start, stop in located:
             assert word in " ".join(words_of(text[start:stop]))
@@ -49,8 +52,64 @@ def test_located_words_are_the_tokenisers():
 
 def test_words_are_located_exactly():
     text = "Cafe\u0301, TNFα in\u00adtact"
-    found = [text[start:stop] for _, start, stop in locate_words(text)]
+    found = [text[start:stop] for _, start, stop in locate_words(text, text)]
     assert found == ["Cafe\u0301", "TNF", "α", "in\u00adtact"]
+
+
+def test_words_are_located_through_markup_and_notices():
+    draw = random.Random(0)
+    words = ["italic", "sub", "p", "amp", "Elsevier", "rights", "H<sub>2</sub>O", "caf&eacute;"]
+    words += ["&#945;", "M&amp;eacute;ni&egrave;re", "rats", "i", "abstract"]
+    between = [" ", " <italic>", "</italic> ", "</p><p>", " &amp; ", " &lt;i&gt;", "&nbsp;", " < "]
+    between += [' <a href="rats">', "</sub> <sub>"]
+    for _ in range(300):
+        text = draw.choice(["", "<jats:title>Abstract</jats:title>", "<style>p {}</style>"])
+        text += "<p>"
+        places = []
+        for word in ["Forty", *draw.choices(words, k=draw.randint(5, 30))]:
+            places.append((len(text), len(text) + len(word)))
+            text += word + draw.choice(between)
+        text += draw.choice(["", ". Copyright © 2020 Elsevier Ltd. All rights reserved."])
+        located = locate_words(text, clean_abstract(text))
+        assert [word for word, _, _ in located] == words_of(clean_abstract(text))
+        assert [(start, stop) for _, start, stop in located] == places, text
+
+
+def test_a_word_is_not_located_in_a_deleted_part_that_also_has_it():
+    text = "Rats are copyright. Rats ran. Mice are free. Mice hid."
+    starts = [start for _, start, _ in locate_words(text, "Rats ran. Mice hid.")]
+    assert starts == [20, 25, 45, 50]
+
+
+def test_markup_changes_neither_the_headings_nor_what_is_marked(client, topic):
+    title = f"<i>{CITATION.title}</i>"
+    abstract = f"<jats:p>{CITATION.abstract}</jats:p> © 2020 Elsevier Ltd. All rights reserved."
+    sent = {"title": title, "abstractText": abstract}
+    answer = client.post("/api/explain", json=sent).json()
+    assert (answer["title"], answer["abstract"]) == (title, abstract)
+    found = next(heading for heading in answer["headings"] if heading["ui"] == TOPIC.ui)
+    assert found["score"] == topic["score"]
+
+    def spans(heading):
+        return [*heading["matches"], *(one for word in heading["words"] for one in word["spans"])]
+
+    marked = [answer[span["field"]][span["start"] : span["stop"]] for span in spans(found)]
+    assert marked == list(map(quoted, spans(topic)))
+
+
+def test_an_abstract_that_the_model_did_not_see_is_reported(indexer):
+    (notice,) = explain(indexer, Citation(TOPIC.name, "[No abstract available]")).notices
+    assert "title alone" in notice
+
+
+def test_any_members_reasons_are_passed_on(plain_indexer):
+    indexer = Indexer.load(plain_indexer.model.folder)
+    member = indexer.model.member(indexer.model.default)
+    reasons = Reasons(spans=[(1, 2)], note="A rule fired.")
+    object.__setattr__(member, "explain", lambda batch, columns: dict.fromkeys(columns, reasons))
+    best = explain(indexer, CITATION).headings[0]
+    assert best.note == "A rule fired."
+    assert [quoted(span.model_dump()) for span in best.matches] == ["ﬁrst"]
 
 
 @pytest.mark.parametrize("stem", [False, True])
@@ -60,9 +119,9 @@ def test_every_feature_is_found_in_the_text(stem):
     settings = FeatureSettings(min_citations=1, min_pair_citations=1, stem=stem)
     vectoriser = Vectoriser.fit(tokens, [], settings)
     names = vectoriser.names(vectoriser.transform(tokens).row(0)[0])
-    text = LocatedText(citation)
-    assert text.ngrams(stem).keys() == set(names)
-    (pair,) = text.ngrams(stem)["kidney rat" if stem else "kidneys rats"]
+    text = LocatedText(citation, citation, stem)
+    assert text.ngrams.keys() == set(names)
+    (pair,) = text.ngrams["kidney rat" if stem else "kidneys rats"]
     assert text.quote(text.span(*pair)) == citation.title
 
 
@@ -124,14 +183,14 @@ def test_places_name_every_ancestor_that_the_vocabulary_has():
     assert places_of(vocabulary, 3) == []
 
 
-def test_a_model_gives_the_evidence_that_it_has(plain_indexer):
+def test_a_model_gives_the_reasons_that_it_has(plain_indexer):
     explanation = explain(plain_indexer, CITATION)
     best = explanation.headings[0]
     assert best.ui == TOPIC.ui and best.matches and best.words
     assert (explanation.neighbours, best.votes, best.similar) == (0, 0, [])
 
 
-def test_text_without_known_words_has_no_evidence(indexer):
+def test_text_without_known_words_has_no_reasons(indexer):
     assert explain(indexer, Citation("?!")).headings == []
     unknown = explain(indexer, Citation("Qqqq"))
     assert unknown.neighbours == 0 and not any(one.words for one in unknown.headings)

@@ -1,14 +1,16 @@
 """The web page and the API reference, in headless Chromium."""
 
 import json
+import time
 
 import pytest
 from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.support.select import Select
 
 from tasks.base.citation import Citation
 from tests import invented
 from tests.pipeline.service.browser import Browser
-from tests.pipeline.service.running import as_json, running
+from tests.pipeline.service.running import FOREIGN, as_json, running
 
 TOPIC = invented.DESCRIPTORS[9]
 MARKUP = '<img src=x onerror="document.title=1"> & <b>bold</b>'
@@ -113,8 +115,8 @@ def test_problems_are_shown_and_lose_nothing(page):
     assert "1 record could not be read" in page.until_shown("#problems-summary")
     page.one("#problems-summary").click()
     assert "<i>odd.jsonl, line 2" in page.until_shown("#problems-list li")
-    page.drop("letter.txt", "Dear all,\nhello\n")
-    page.until_shown("#error", "letter.txt")
+    page.drop("paper.pdf", "%PDF-1.7\n\0\1\2")
+    page.until_shown("#error", "paper.pdf")
     assert page.texts("#rows button") == [TOPIC.name]
 
 
@@ -157,16 +159,73 @@ def test_every_view_fits_a_phone_and_names_its_controls(page):
         page.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
 
 
-def test_the_reference_lists_every_route_and_tries_them(page, client, tmp_path):
+def test_several_files_are_listed_and_downloaded_together(page, tmp_path):
+    citations = invented.citations(5, seed=3)
+    first = invented.write_jsonl(tmp_path / "first.jsonl", citations[:2])
+    second = invented.write_jsonl(tmp_path / "second.jsonl", citations[2:])
+    page.one("#file").send_keys(f"{first}\n{second}")
+    page.until_shown("#progress-text", "5 citations indexed. Open")
+    assert page.texts("#list-caption") == ["first.jsonl and second.jsonl"]
+    lines = page.download("jsonl", "citations-mesh.jsonl").splitlines()
+    assert [json.loads(line)["id"] for line in lines] == [one.id for one in citations]
+    page.drop("b.jsonl", second.read_text(), ("a.jsonl", first.read_text()))
+    page.until_shown("#list-caption", "b.jsonl and a.jsonl")
+    assert page.texts("#rows button") == [one.title for one in citations[2:] + citations[:2]]
+
+
+def test_a_missed_column_is_named_and_can_be_chosen(page, indexer):
+    page.drop("mine.csv", f"Name,Body,Year\n{TOPIC.name},{' '.join(invented.CUES[9])},2001\n")
+    assert "Name" in page.until_shown("#error", "mine.csv")
+    page.one("#columns [name=title]").send_keys("Name", Keys.TAB, "Body", Keys.ENTER)
+    assert "Body" in page.until_shown("#notices li", "Name")
+    page.until_shown("#progress-text", "1 citation indexed. Open")
+    (expected,) = indexer.suggest(Citation(TOPIC.name, " ".join(invented.CUES[9]), year=2001))
+    assert json.loads(page.download("jsonl", "mine-mesh.jsonl")) == expected.to_dict()
+
+
+def test_text_that_the_model_cannot_read_is_counted_and_explained(page):
+    page.drop("mixed.csv", f"title,year\n{FOREIGN},2001\n{TOPIC.name},2002\n")
+    assert page.until_shown("#not-understood").startswith("1 citation got no headings.")
+    assert "cannot read" in page.until_shown("#rows > :first-child")
+    page.one("#rows button").click()
+    assert "too few words" in page.until_shown("#assigned-help")
+    assert page.texts(".heading, #caveat") == []
+
+
+def open_route(page, client, name):
+    """Opens a route in Swagger UI, and gives its selector."""
     page.get(f"{client.base_url}docs")
-    page.until_shown("summary")
-    shown = [text.split()[1] for text in page.texts("summary code:has(.method)")]
-    assert shown == list(client.get("/openapi.json").json()["paths"])
-    file = invented.write_jsonl(tmp_path / "two.jsonl", invented.citations(2))
-    for path in ("/api/suggest", "/api/index", "/v1/projects/{project_id}/suggest"):
-        route = f"details:nth-of-type({shown.index(path) + 1})"
-        page.one(f"{route} summary").click()
-        if path == "/api/index":
-            page.one(f"{route} [type=file]").send_keys(str(file))
-        page.one(f"{route} button").click()
-        assert page.until_shown(f"{route} [role=status]") == "Status 200"
+    page.until_shown(".opblock-summary-path")
+    page.one(f"[id$={name}] .opblock-summary-control").click()
+    page.until_shown(f"[id$={name}] .execute")
+    return f"[id$={name}]"
+
+
+def test_the_reference_lists_every_route_and_shows_a_long_answer_whole(page, client):
+    route = open_route(page, client, "suggest_headings")
+    assert page.texts(".opblock-summary-path") == list(client.get("/openapi.json").json()["paths"])
+    body = {"citations": [{"title": TOPIC.name}] * 60, "threshold": 0}
+    page.one(f"{route} textarea").send_keys(Keys.CONTROL, "a")
+    page.execute_cdp_cmd("Input.insertText", {"text": json.dumps(body)})
+    # Swagger UI takes a changed body in after a pause.
+    time.sleep(0.5)
+    page.one(f"{route} .execute").click()
+    shown = page.until_shown(f"{route} .live-responses-table .highlight-code pre")
+    assert (
+        len(shown) > 20_000 and json.loads(shown) == client.post("/api/suggest", json=body).json()
+    )
+    loaded = page.execute_script("return performance.getEntriesByType('resource').map(r => r.name)")
+    assert all(url.startswith(str(client.base_url)) for url in loaded)
+
+
+@pytest.mark.parametrize("format", ["csv", "parquet", "jsonl"])
+def test_the_reference_saves_a_file_byte_for_byte(page, client, tmp_path, format):
+    file = invented.write_jsonl(tmp_path / "two.jsonl", [Citation(f"Ménière {TOPIC.name}")] * 2)
+    route = open_route(page, client, "index_a_file")
+    Select(page.one(f"{route} [data-param-name=format] select")).select_by_visible_text(format)
+    page.one(f"{route} [type=file]").send_keys(str(file))
+    page.one(f"{route} .execute").click()
+    page.until_shown(f"{route} a[download]")
+    page.one(f"{route} a[download]").click()
+    sent = client.post(f"/api/index?format={format}", files={"file": file.read_bytes()})
+    assert page.saved(f"two-mesh.{format}") == sent.content
