@@ -15,6 +15,7 @@ MAX_BLANK_LINES = 100_000
 """Besides four for each line that is not blank."""
 
 _YEAR = re.compile(r"(?<!\d)(1[5-9]\d\d|2[01]\d\d)(?:\d{4})?(?!\d)")
+_BARE_DOI = re.compile(r"10\.[0-9]+/[!-~]{0,200}[0-9A-Za-z]")
 _DOI = re.compile(r"(?<![\d.])10\.\d+(?:\.\d+)*/\S+")
 
 
@@ -77,13 +78,13 @@ def first_year(date: str) -> int | None:
 
 def bare_doi(text: str) -> str | None:
     """The first DOI in a field, without the address, label or punctuation around it."""
+    if _BARE_DOI.fullmatch(text):
+        return text
     text = text[:1000]
     found = _DOI.search(unquote(text) if "doi.org" in text else text)
     if not found:
         return None
     doi = found[0].rstrip(".,;\"'")
-    if doi[-1].isalnum():
-        return doi
     # Some DOIs hold brackets, but only in pairs.
     for left, right in ("()", "[]", "{}", "<>"):
         if doi.count(right) > doi.count(left):

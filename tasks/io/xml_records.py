@@ -17,6 +17,7 @@ from tasks.io.streams import Content
 
 MAX_RECORD_CHARACTERS = 1 << 24
 """Twice that of tagged text, for the markup, and for the body of a JATS article."""
+MAX_RECORD_TAGS = 1_000_000
 
 _CHUNK_CHARACTERS = 1 << 18
 _FLAGS = ParseFlags.CDATA | ParseFlags.ESCAPES | ParseFlags.WS_PCDATA
@@ -95,7 +96,7 @@ def _documents(
         while block := text.read(max(_CHUNK_CHARACTERS, len(pending) // 4)):
             pending += block
             cut = _last_end(pending, ends)
-            too_long = len(pending) > MAX_RECORD_CHARACTERS
+            too_long = _is_too_long(pending)
             # A bare record at the very end is left for the last, which must not be empty.
             if cut and (closer or "<" in pending[cut:]):
                 if document := _parse(f"{before}{pending[:cut]}{closer}"):
@@ -109,7 +110,8 @@ def _documents(
             elif too_long:
                 raise InputError(
                     f"{content.name}, line {line}: an XML record is longer than "
-                    f"{MAX_RECORD_CHARACTERS:,} characters; remove it, or check the file."
+                    f"{MAX_RECORD_CHARACTERS:,} characters or {MAX_RECORD_TAGS:,} tags; remove it, "
+ "or check the file."
                 )
     if document := _parse(before + pending):
         yield document
@@ -138,6 +140,11 @@ def _one_by_one(
         if not filler.fullmatch(piece):
             yield _parse(piece) or _damage(piece, line)
         line += piece.count("\n")
+
+
+def _is_too_long(text: str) -> bool:
+    size = len(text)
+    return size > MAX_RECORD_TAGS and (size > MAX_RECORD_CHARACTERS or text.count("<") > MAX_RECORD_TAGS)
 
 
 def _ends_in_comment(text: str) -> bool:

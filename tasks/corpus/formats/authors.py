@@ -22,11 +22,10 @@ _ORGANISATION = re.compile(
 
 def surname_first(name: str) -> str:
     """``Smith JA`` as ``Smith, J.A.`` and ``Jane Doe`` as ``Doe, Jane``; others as they are."""
+    is_short = len(name) <= _LONGEST_NAME and name.count(" ") <= 4
     if found := _initials_last(name):
         given = re.sub(r"(\w)(?!\.)", r"\1.", found["initials"])
-    elif len(name) > _LONGEST_NAME or name.count(" ") > 4 or _ORGANISATION.search(name):
-        return name
-    elif found := _GIVEN_FIRST.fullmatch(name):
+    elif is_short and (found := _GIVEN_FIRST.fullmatch(name)) and not _ORGANISATION.search(name):
         given = found["given"]
     else:
         return name

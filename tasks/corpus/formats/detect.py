@@ -68,14 +68,13 @@ def _text_format(content: Content, options: ReadOptions) -> str:
         return _xml_format(content)
     if name := json_format(opening):
         return name
-    lines = re.sub(r"\r\n?", "\n", opening)
-    starts = _starts(_FIRST_LINES, lines)
-    tagged = min(starts, key=starts.__getitem__, default=None)
+    lines = opening.replace("\r\n", "\n").replace("\r", "\n")
+    tagged, start = _first_found(_FIRST_LINES, lines)
     # A table may hold a tagged record in a quoted cell.
-    may_be_table = not tagged or lines.count('"', 0, starts[tagged]) % 2
+    may_be_table = not tagged or lines.count('"', 0, start) % 2
     if may_be_table and delimiter_of(content, options.columns):
         return "delimited"
-    if tagged := tagged or next(iter(_starts(_LATER_LINES, lines)), None):
+    if tagged := tagged or _first_found(_LATER_LINES, lines)[0]:
         return tagged
     # The table's reader says which columns it found, and how to name the title's.
     if options.columns or is_table(opening):
@@ -88,9 +87,11 @@ def _text_format(content: Content, options: ReadOptions) -> str:
     )
 
 
-def _starts(patterns: dict[str, str], lines: str) -> dict[str, int]:
-    found = {name: re.search(rf"(?m)^[ \t]*+{start}", lines) for name, start in patterns.items()}
-    return {name: match.start() for name, match in found.items() if match}
+def _first_found(starts: dict[str, str], lines: str) -> tuple[str | None, int]:
+    """The format whose line comes first, and where that is."""
+    groups = "|".join(f"({start})" for start in starts.values())
+    found = re.search(rf"(?m)^[ \t]*+(?:{groups})", lines)
+    return (list(starts)[(found.lastindex or 1) - 1], found.start()) if found else (None, 0)
 
 
 def _xml_format(content: Content) -> str:

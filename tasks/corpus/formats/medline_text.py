@@ -19,7 +19,7 @@ from tasks.corpus.formats.tagged import Layout, tagged_records
 from tasks.io.streams import Content
 
 # Text that was copied from a web page has one blank where there were two.
-_TAGGED_LINE = re.compile(r"([A-Z]{4}|[A-Z]{3}\s|[A-Z]{2}\s\s?)-(?=\s|$)")
+_TAGGED_LINE = re.compile(r"([A-Z]{4}|[A-Z]{3}\s|[A-Z]{2}\s\s?)[-–](?=\s|$)")
 _LAYOUT = Layout("MEDLINE text", _TAGGED_LINE, "PMID", ("TI",))
 _CITATION_TAGS = {"PMID", "TI", "AB", "JT", "BTI", "MH"}
 # Each field's RIS tag or, where it has none, its name. Any other is named by its own tag.

@@ -1,6 +1,7 @@
 """PubMed XML: baseline and update files, E-utilities' answers and the older MEDLINE sets."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from pygixml import XMLNode
 
@@ -37,14 +38,18 @@ _DETAILS = {
 }
 
 _text = text_at(".")
-_pmid = text_at("PMID")
 _journal = text_at("Article/Journal/Title")
-_doi = text_at("(../PubmedData | ../PubmedBookData | .)/ArticleIdList/ArticleId[@IdType='doi']")
-_located_doi = text_at("ELocationID[@EIdType='doi' and not(@ValidYN='N')]")
+_doi = text_at("../PubmedData/ArticleIdList/ArticleId[@IdType='doi']")
+_located_doi = text_at(
+    "ELocationID[@EIdType='doi' and not(@ValidYN='N')] | ArticleIdList/ArticleId[@IdType='doi']"
+)
+_address = text_at("AffiliationInfo | Affiliation")
+_names = [text_at(path) for path in ("LastName", "ForeName | Initials", "Suffix")]
 _dates = [
     text_at(path)
     for path in ("Article/Journal/JournalIssue/PubDate", "Article/ArticleDate", "Book/PubDate")
 ]
+_first_year = lru_cache(maxsize=1024)(first_year)
 _titles = [text_at(path) for path in ("ArticleTitle", "VernacularTitle", "Book/BookTitle")]
 
 
@@ -83,20 +88,20 @@ def _record(node: XMLNode, details: bool) -> Record:
         if given := descriptor.attribute("UI").value or name.strip():
             mesh.append(given)
             names.append(name)
-    abstract = _sections(article.child("Abstract"))
+    abstract, pmid = _sections(article.child("Abstract")), node.child("PMID")
     citation = Citation(
         title,
         abstract or _other_abstract(node),
-        _pmid(node).strip() or None,
+        (pmid.child_value() or "").strip() or None,
         one_line(_journal(node)) or None,
         year,
         mesh,
         indexing_method(node.attribute("IndexingMethod").value),
-        bare_doi(_doi(node) or _located_doi(article)),
+        bare_doi(doi) if (doi := _doi(node) or _located_doi(article)) else None,
     )
     if details:
         citation.fields = _details(citation, node)
-    version = node.child("PMID").attribute("Version").value or ""
+    version = pmid.attribute("Version").value or ""
     number = int(version) if version.isdecimal() and len(version) < 5 else 1
     return Record(citation, number, names, bool(citation.abstract) and not abstract)
 
@@ -104,10 +109,9 @@ def _record(node: XMLNode, details: bool) -> Record:
 def _details(citation: Citation, node: XMLNode) -> RisTags:
     article = node.child("Article") or node
     authors = _items(article, "AuthorList")
-    addresses = (_text(one) for author in authors for one in _items(author, "AffiliationInfo")[:1])
     values = {
         "AU": map(_author, authors),
-        "AD": dict.fromkeys(map(one_line, addresses)),
+        "AD": map(one_line, dict.fromkeys(map(_address, authors))),
         **{tag: [line_at(node, path)] for tag, path in _DETAILS.items()},
         "LA": [line_at(one, ".") for one in article.children() if one.name == "Language"],
         "M3": ["; ".join(line_at(one, ".") for one in _items(article, "PublicationTypeList"))],
@@ -122,9 +126,11 @@ def _details(citation: Citation, node: XMLNode) -> RisTags:
 
 
 def _author(author: XMLNode) -> str:
-    given = line_at(author, "ForeName") or line_at(author, "Initials")
-    name = ", ".join(filter(None, [line_at(author, "LastName"), given, line_at(author, "Suffix")]))
-    return line_at(author, "CollectiveName") or (surname_first(name) if given else name)
+    surname, given, suffix = (name_of(author).strip() for name_of in _names)
+    if not surname:
+        return line_at(author, "CollectiveName")
+    name = ", ".join(filter(None, [surname, given, suffix]))
+    return surname_first(name) if given.isupper() and " " not in given else name
 
 
 def _items(node: XMLNode, list_tag: str) -> list[XMLNode]:
@@ -133,7 +139,7 @@ def _items(node: XMLNode, list_tag: str) -> list[XMLNode]:
 
 def _year(date: str) -> int | None:
     """Without indentation, a date's year, month and day run together."""
-    return first_year(date.lstrip()[:4]) or first_year(date)
+    return _first_year(date.lstrip()[:4]) or first_year(date)
 
 
 def _sections(abstract: XMLNode) -> str:

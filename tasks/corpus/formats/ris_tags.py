@@ -33,6 +33,7 @@ _TYPES = {
 
 # Embase's and ProQuest's own numbers have nine digits or more.
 _PMID = r"([1-9]\d{0,7})(?!\w|\.\d)"
+_BARE_PMID = re.compile(rf"{_PMID}(?: \[.*)?")
 _NAMED_PMID = re.compile(
     r"(?:\bPMID|\bPUBMED|\bMEDLINE(?=:)|pubmed\.ncbi\.nlm\.nih\.gov|europepmc\.org/\w+/MED)"
     rf"(?:[:/ ]+|/\?term=){_PMID}|\b{_PMID} ?\[PMID]"
@@ -70,14 +71,13 @@ def ris_type(name: str) -> str | None:
 
 def citation_of(fields: RisTags) -> Citation:
     values = Values(fields)
-    links = (one for one in values.all("L3", "M3", "UR", "L2", "N1") if _NAMED_DOI.search(one[:40]))
     return Citation(
         title=values.first("TI", "T1", "CT", "BT", "TT", "ST"),
         abstract=" ".join(values.all("AB")) or values.first("N2"),
         id=_pmid(values),
         journal=values.first("JF", "T2", "JO", "JA", "J2", "J1") or None,
         year=next(filter(None, map(first_year, values.all("PY", "Y1", "DA"))), None),
-        doi=bare_doi(values.first("DO", "DI")) or next(filter(None, map(bare_doi, links)), None),
+        doi=_doi(values),
         fields=fields,
     )
 
@@ -117,7 +117,9 @@ def nlm_tags(citation: Citation, book: str, others: Iterable[Field], mesh: list[
 
 def named_pmid(text: str) -> str | None:
     """A PMID that a label or a link shows to be one."""
-    found = _NAMED_PMID.search(text[:2000])
+    # Most links have none of these words, and the full search is slow.
+    text = text[:2000].lower()
+    found = _NAMED_PMID.search(text) if "pmid" in text or "med" in text or "an=" in text else None
     return next(filter(None, found.groups())) if found else None
 
 
@@ -138,9 +140,15 @@ def _as_ris(tag: str, value: str) -> list[Field]:
     return [(tag, line)]
 
 
+def _doi(values: Values) -> str | None:
+    if doi := bare_doi(values.first("DO", "DI")):
+        return doi
+    others = values.all("L3", "M3", "UR", "L2", "N1")
+    return next((bare_doi(one) for one in others if _NAMED_DOI.search(one[:40])), None)
+
+
 def _pmid(values: Values) -> str | None:
-    found = (re.fullmatch(rf"{_PMID}(?: \[.*)?", number) for number in _candidates(values))
-    return next((match[1] for match in found if match), None)
+    return next((found[1] for found in map(_BARE_PMID.fullmatch, _candidates(values)) if found), None)
 
 
 def _candidates(values: Values) -> Iterator[str]:

@@ -43,7 +43,7 @@ _OVID_TAGS = _pairs(
 _OVID_NUMBER = r"(<)\d+\.? ?>\s*$"
 _EXPORTS = {
     "web_of_science": _Export(
-        Layout("Web of Science text", re.compile(r"([A-Z][A-Z0-9])(?= |$)"), "PT", (), "ER"),
+        Layout("Web of Science text", re.compile(r"([A-Z][A-Z0-9])(?=\s|$)"), "PT", (), "ER"),
         _pairs(
             "FN=, VR=, ER=, EF=, PT=TY, AU, AF=AU, CA=AU, BE=A2, TI, AB, SO=T2, SE=T3, JI=J2, PY, "
             "PD=DA, EA=DA, VL, IS, BP=SP, EP, AR=C7, DI=DO, PM, UT=AN, SN, EI=SN, BN=SN, LA, "
@@ -52,7 +52,7 @@ _EXPORTS = {
         {"AU": "AF"},
     ),
     "endnote_text": _Export(
-        Layout("EndNote text", re.compile(r"%(\S)(?= |$)"), "0", ("T",)),
+        Layout("EndNote text", re.compile(r"%(\S)(?=\s|$)"), "0", ("T",)),
         _pairs(
             "0=TY, A=AU, E=A2, T=TI, X=AB, J=T2, B=T2, S=T3, O=J2, D=PY, 8=DA, V=VL, N=IS, P=SP, "
             "R=DO, M=AN, W=DP, ~=DB, @=SN, U=UR, K=KW, G=LA, I=PB, C=CY, +=AD, Z=N1, 9=M3, 7=ET, "
@@ -64,7 +64,7 @@ _EXPORTS = {
         # Its values run on without an indent, so only its own tags can start a field.
         Layout(
             "RefWorks text",
-            re.compile(rf"({'|'.join(_REFWORKS_TAGS)}|{_REFWORKS_OTHERS})(?= |$)"),
+            re.compile(rf"({'|'.join(_REFWORKS_TAGS)}|{_REFWORKS_OTHERS})(?=\s|$)"),
             "RT",
             ("T1",),
         ),
@@ -72,7 +72,7 @@ _EXPORTS = {
         {},
     ),
     "ovid_tags": _Export(
-        Layout("Ovid text", re.compile(rf"{_OVID_NUMBER}|([A-Z][A-Z0-9])\s\s?-(?=\s|$)"), "<", ()),
+        Layout("Ovid text", re.compile(rf"{_OVID_NUMBER}|([A-Z][A-Z0-9])\s\s?[-–](?=\s|$)"), "<", ()),
         _OVID_TAGS,
         {"AU": "FA"},
     ),
@@ -82,7 +82,7 @@ _EXPORTS = {
         {"Authors": "Authors Full Name"},
     ),
     "cochrane_text": _Export(
-        Layout("Cochrane text", re.compile(r"Record (#)\d+ of \d+|([A-Z]{2,3}):(?= |$)"), "#", ()),
+        Layout("Cochrane text", re.compile(r"Record (#)\d+ of \d+|([A-Z]{2,3}):(?=\s|$)"), "#", ()),
         _pairs(
             "#=, ID=AN, AU, TI, AB, SO=T2, YR=PY, VL, NO=IS, PG=SP, PM, XR=C3, PT=M3, KY=KW, "
             "DOI=DO, US=UR, PB, SN"
