@@ -111,7 +111,7 @@ def _documents(
                 raise InputError(
                     f"{content.name}, line {line}: an XML record is longer than "
                     f"{MAX_RECORD_CHARACTERS:,} characters or {MAX_RECORD_TAGS:,} tags; remove it, "
- "or check the file."
+                    "or check the file."
                 )
     if document := _parse(before + pending):
         yield document
@@ -144,7 +144,9 @@ def _one_by_one(
 
 def _is_too_long(text: str) -> bool:
     size = len(text)
-    return size > MAX_RECORD_TAGS and (size > MAX_RECORD_CHARACTERS or text.count("<") > MAX_RECORD_TAGS)
+    return size > MAX_RECORD_TAGS and (
+        size > MAX_RECORD_CHARACTERS or text.count("<") > MAX_RECORD_TAGS
+    )
 
 
 def _ends_in_comment(text: str) -> bool:

@@ -16,6 +16,9 @@ _NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x1f\ufffd]")
 _TITLE_LABEL = re.compile(r"\A(?:#+ +|title\s*[:\n]\s*)", re.IGNORECASE)
 _ABSTRACT_LABEL = re.compile(r"^[#* \t]*abstract\**[ \t]*(?::\**|$)", re.IGNORECASE | re.MULTILINE)
 _KEY = re.compile(r"(?:- )?([\w%][\w .-]{0,24}?)\s*(?::|=|\s-\s)|([A-Z][A-Z0-9]|%\S) ")
+_CODE = re.compile(
+    r"(?:import|from) \w+(?:\.\w|$| import)|\[[\w.]+]$|[\w.-]+ ?= ?\S+$|\"{3}|#!|//|```"
+)
 _SENTENCE_BREAK = re.compile(r"[a-z)%][.?!] +[A-Z]")
 _DELIMITER = re.compile(r"[\t|]|[,;][^\s\d]|\D[,;]\d|^\d+[,;]")
 
@@ -37,6 +40,9 @@ def is_prose(opening: str) -> bool:
     return not (
         _NOT_TEXT.search(opening)
         or (len(opening.split()) < 3 and opening.isascii())
+        or sum(bool(_CODE.match(line)) for line in lines) > len(lines) / 20
+        or sum(line[0] in "#;" for line in lines) > len(lines) / 2 + 1
+        or (len(lines) > 3 and len(opening.split()) < 2 * len(lines) and opening.isascii())
         or sum(map(str.isalpha, opening)) < 0.55 * size
         or len(re.findall(r"[{}\\_|$@]|==|\(\)|://", opening)) > 0.01 * size + 2
         or (len(keys) >= len(lines) / 2 and (short > 1 or repeats > 1))
@@ -80,11 +86,13 @@ def _title_and_abstract(text: str) -> tuple[str, str]:
     label = _ABSTRACT_LABEL.search(text)
     if label and label.start() <= _LONGEST_TITLE:
         return text[: label.start()], text[label.end() :]
-    # In wrapped text a title ends at an empty line, or where a line starts a sentence.
-    end = re.search(r"\n[ \t]*\n", text[: _LONGEST_TITLE + 2]) or re.search(
-        r"\n(?=\s*+[^a-z])", text
-    )
-    if end and end.start() <= _LONGEST_TITLE:
-        return text[: end.start()], text[end.end() :]
+    first, _, rest = text.partition("\n")
+    if gap := re.search(r"\n[ \t]*\n", text[: _LONGEST_TITLE + 2]):
+        return text[: gap.start()], text[gap.end() :]
+    # In wrapped text, a first line that fills the width may run on into the second.
+    is_full = len(first) > max(50, 0.8 * max(map(len, rest.split("\n"))))
+    runs_on = rest[:1].islower() or (is_full and "\n" in rest and first.rstrip()[-1] not in ".?!]")
+    if rest and len(first) <= _LONGEST_TITLE and not runs_on:
+        return first, rest
     is_title = len(text) <= _LONGEST_TITLE and not _SENTENCE_BREAK.search(text)
     return (text, "") if is_title else ("", text)

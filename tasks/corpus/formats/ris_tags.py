@@ -148,7 +148,9 @@ def _doi(values: Values) -> str | None:
 
 
 def _pmid(values: Values) -> str | None:
-    return next((found[1] for found in map(_BARE_PMID.fullmatch, _candidates(values)) if found), None)
+    return next(
+        (found[1] for found in map(_BARE_PMID.fullmatch, _candidates(values)) if found), None
+    )
 
 
 def _candidates(values: Values) -> Iterator[str]:

@@ -72,7 +72,9 @@ _EXPORTS = {
         {},
     ),
     "ovid_tags": _Export(
-        Layout("Ovid text", re.compile(rf"{_OVID_NUMBER}|([A-Z][A-Z0-9])\s\s?[-–](?=\s|$)"), "<", ()),
+        Layout(
+            "Ovid text", re.compile(rf"{_OVID_NUMBER}|([A-Z][A-Z0-9])\s\s?[-–](?=\s|$)"), "<", ()
+        ),
         _OVID_TAGS,
         {"AU": "FA"},
     ),
