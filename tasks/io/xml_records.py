@@ -80,9 +80,10 @@ def records_or_damage(
 def _inside(node: XMLNode, parents: list[str]) -> Iterable[XMLNode]:
     if not parents or node.name != parents[0]:
         return [node]
+    children: Iterable[XMLNode] = node.children()
     if len(parents) == 1:
-        return node.children()
-    return (record for child in node.children() for record in _inside(child, parents[1:]))
+        return children
+    return (record for child in children for record in _inside(child, parents[1:]))
 
 
 def _documents(

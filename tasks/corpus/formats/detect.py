@@ -28,12 +28,12 @@ _FIRST_LINES = {
     "bibtex": r"@[A-Za-z]+[ \t]*[{(]",
     "tagged_exports:web_of_science": r"(?:FN .*\n\s*VR \d|PT [A-Z][ \t]*\n)",
     "tagged_exports:endnote_text": r"%(?:0 [A-Z]|[AT] .*\n%[A-Z] )",
-    "tagged_exports:refworks_text": r"RT [A-Z].{1,40}\n\s*(?:SR|ID|A1|T1|AD|AN|DB|JF|YR) ",
+    "tagged_exports:refworks_text": r"RT [A-Z].{1,40}\n\s*[A-Z][A-Z0-9] ",
     "tagged_exports:ovid_tags": rf"{_OVID_NUMBER}(?!TY)[A-Z][A-Z0-9]\s\s?- ",
     "tagged_exports:ovid_labels": rf"{_OVID_NUMBER}[A-Z][a-z].{{0,50}}\n[ \t]+\S",
     "tagged_exports:cochrane_text": r"Record #\d+ of \d+\s*\n[ \t]*[A-Z]{2}: ",
 }
-# Records that lack their first line.
+# Records that lack their first line, in the order of trial.
 _LATER_LINES = {"ris": r"ER\s{1,2}[-–][ \t]*$", "medline_text": r"TI  - "}
 _DOCUMENTS = {"%PDF": "a PDF", "{\\rtf": "an RTF document"}
 _FORMATS = (
@@ -69,12 +69,13 @@ def _text_format(content: Content, options: ReadOptions) -> str:
     if name := json_format(opening):
         return name
     lines = opening.replace("\r\n", "\n").replace("\r", "\n")
-    tagged, start = _first_found(_FIRST_LINES, lines)
+    tagged, place = _first_tagged(lines)
     # A table may hold a tagged record in a quoted cell.
-    may_be_table = not tagged or lines.count('"', 0, start) % 2
+    may_be_table = not tagged or lines.count('"', 0, place) % 2
     if may_be_table and delimiter_of(content, options.columns):
         return "delimited"
-    if tagged := tagged or _first_found(_LATER_LINES, lines)[0]:
+    later = (name for name, line in _LATER_LINES.items() if re.search(f"(?m)^{line}", lines))
+    if tagged := tagged or next(later, None):
         return tagged
     # The table's reader says which columns it found, and how to name the title's.
     if options.columns or is_table(opening):
@@ -87,11 +88,11 @@ def _text_format(content: Content, options: ReadOptions) -> str:
     )
 
 
-def _first_found(starts: dict[str, str], lines: str) -> tuple[str | None, int]:
+def _first_tagged(lines: str) -> tuple[str | None, int]:
     """The format whose line comes first, and where that is."""
-    groups = "|".join(f"({start})" for start in starts.values())
+    groups = "|".join(f"({start})" for start in _FIRST_LINES.values())
     found = re.search(rf"(?m)^[ \t]*+(?:{groups})", lines)
-    return (list(starts)[(found.lastindex or 1) - 1], found.start()) if found else (None, 0)
+    return (list(_FIRST_LINES)[(found.lastindex or 1) - 1], found.start()) if found else (None, 0)
 
 
 def _xml_format(content: Content) -> str:

@@ -98,7 +98,7 @@ def _text(element: XMLNode) -> str:
         elif node.type != "element":
             parts.append(node.value or "")
         elif node is element or node.name not in _NOT_TEXT:
-            children, child = [], node.first_child()
+            children, child = [], node.first_child()  # type: ignore[no-untyped-call]
             while child:
                 children.append(child)
                 child = child.next_sibling

@@ -124,5 +124,7 @@ def _dedented(
 def _starts_another(record: TaggedRecord, tag: str, layout: Layout, after_gap: bool) -> bool:
     if tag == layout.opener:
         return after_gap or tag in record.tags
-    # An empty line may also lie inside a record, so it takes a second title to tell.
-    return after_gap and not layout.closer and tag in layout.titles and tag in record.tags
+    if not after_gap or layout.closer or record.tags.isdisjoint(layout.titles):
+        return False
+    # An empty line may also lie inside a record, so it takes a second title or start to tell.
+    return tag in layout.titles or tag == record.lines[0][0]

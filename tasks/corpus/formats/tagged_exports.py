@@ -114,7 +114,7 @@ def read(content: Content, options: ReadOptions, kind: str) -> Iterator[Entry]:
 
 
 def _entry(record: TaggedRecord, export: _Export) -> Entry:
-    fields, mesh = list(_fields(record, export)), []
+    fields, mesh = list(_fields(record, export)), list[str]()
     if export.tags is _OVID_TAGS:
         fields, mesh = _from_ovid(fields, record.link)
     entry = translated_record(fields, record.place)
