@@ -47,7 +47,7 @@ _NAMES = {
     "ST": "short title",
     "OP": "original title",
     "AN": "accession number",
-    "DB": "database",
+    "DB": "database, db",
     "DP": "database provider",
     "N1": "notes",
 }
@@ -55,8 +55,6 @@ _SAME_TAGS = {"A1": "AU", "ED": "A2", "JA": "J2", "DI": "DO"}
 # These may equal the year or the id by chance.
 _NUMBER_TAGS = ("VL", "IS", "SP", "EP", "C7")
 _RIS_TAG = re.compile(r"[A-Z][A-Z0-9]")
-# The tag of a column that the readers know, where it says more than the citation's own part.
-_ROLE_TAGS = {"doi": "DO", "journal": "J2", "year": "DA"}
 
 
 def _plain(name: str) -> str:
@@ -137,7 +135,7 @@ def _tags_of_row(citation: Citation) -> Iterator[Field]:
     said = {one_line(value) for value in main.values() if value}
     given: set[str] = set()
     for place, (name, value) in enumerate(cells):
-        tag = _tag(name) or _ROLE_TAGS.get(known.get(place, ""))
+        tag = _tag(name) or _role_tag(known.get(place), value, citation)
         is_said = one_line(value) in said and tag not in _NUMBER_TAGS
         # An id may be spelled otherwise in its cell, as 1234.0 is.
         is_id = citation.id and place in roles.get("pmid" if pmid else "id", ())[:1]
@@ -154,6 +152,13 @@ def _tags_of_row(citation: Citation) -> Iterator[Field]:
             yield "N1", f"{name}: {value}" if name else value
     if citation.doi and "DO" not in given:
         yield "DO", citation.doi
+
+
+def _role_tag(role: str | None, value: str, citation: Citation) -> str | None:
+    """The tag of a column that the readers know, where it adds to the citation's own part."""
+    if role == "journal" and len(value) < len(citation.journal or ""):
+        return "J2"
+    return None if value.startswith(("{", "[")) else {"doi": "DO", "year": "DA"}.get(role or "")
 
 
 @lru_cache(maxsize=1024)

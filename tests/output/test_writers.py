@@ -310,3 +310,9 @@ def test_exports_keep_the_text_that_was_not_indexed(layout):
     citations = read(layout.format(*texts))
     assert tags_of(written("ris", *citations), "TI", "AB", "N1") == texts
     assert set(texts) <= set(rows_of(written("csv", *citations))[1])
+
+
+@pytest.mark.parametrize(("other", "tag"), [("Pond Med", "J2"), ("Pond Medicine. 4(2):10", "N1")])
+def test_a_second_journal_column_is_an_abbreviation_only_if_shorter(other, tag):
+    ris = written("ris", *read(f"title,journal,SO\nT,Pond Medicine,{other}\n"))
+    assert [line.endswith(other) for line in tags_of(ris, tag)] == [True]
