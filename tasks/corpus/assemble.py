@@ -113,19 +113,16 @@ def _require_known_heading(
     keys: Keys, files: list[tuple[Path, int]], known: pa.Array, resolver: HeadingResolver
 ) -> None:
     """Clears ``has_headings`` for each record that has none of the ``known`` headings."""
-    start, had_any = 0, keys["has_headings"].any()
+    start, had_any, ids = 0, keys["has_headings"].any(), set(known.to_pylist())
     for path, _ in files:
         with pq.ParquetFile(path) as file:
             for batch in file.iter_batches(ROW_GROUP, columns=["mesh"], use_threads=False):
                 given = pc.list_flatten(batch["mesh"])
                 usable = pc.is_in(given, known)
                 others = pc.unique(given.filter(pc.invert(usable))).to_pylist()
-                ids = pa.array(
-                    ["".join(resolver.resolve([one])[:1]) for one in others], pa.string()
-                )
-                named = pa.array(others, pa.string()).filter(pc.is_in(ids, known))
+                named = [one for one in others if not ids.isdisjoint(resolver.resolve([one]))]
                 rows = pc.list_parent_indices(batch["mesh"]).filter(
-                    pc.or_(usable, pc.is_in(given, named))
+                    pc.or_(usable, pc.is_in(given, pa.array(named, pa.string())))
                 )
                 counts = np.bincount(rows, minlength=len(batch))
                 keys["has_headings"][start : start + len(batch)] = counts > 0

@@ -230,9 +230,21 @@ def test_of_near_copies_the_one_with_headings_a_year_and_a_pmid_stays(corpus, ma
 def test_tables_that_each_number_their_rows_lose_none(corpus):
     for seed in (0, 1):
         rows = enumerate(invented.citations(20, seed), 1)
-        lines = [f"r{n},{one.title},{one.abstract},{';'.join(one.mesh)}\n" for n, one in rows]
+        lines = [f"{n},{one.title},{one.abstract},{';'.join(one.mesh)}\n" for n, one in rows]
         corpus.add(f"{seed}.csv", "".join(["record id,title,abstract,mesh\n", *lines]))
     assert sum(map(len, corpus.ids().values())) == 40
+
+
+@pytest.mark.parametrize("form", ["http://example.org/c/{}", "{}", "QL.{}"])
+def test_a_vocabulary_with_ids_of_its_own(corpus, form):
+    ids = {one.ui: form.format(number) for number, one in enumerate(invented.DESCRIPTORS)}
+    corpus.vocabulary.write_text("".join(f"{ids[d.ui]}\t{d.name}\n" for d in invented.DESCRIPTORS))
+    made = [replace(one, mesh=[*map(ids.get, one.mesh)]) for one in invented.citations(30)]
+    withdrawn = [replace(one, mesh=[*one.mesh, form.format(99)]) for one in made]
+    corpus.add("1.jsonl", writers.json_lines(withdrawn))
+    stage = build(corpus.plan())
+    assert [row["mesh"] for row in rows_in(stage, "train")] == [one.mesh for one in made[:24]]
+    assert summary_of(stage)["unknown_headings"]["examples"] == {form.format(99): 30}
 
 
 def test_headings_by_name_and_citations_without_ids(corpus):
