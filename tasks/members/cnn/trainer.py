@@ -70,16 +70,14 @@ def peak_bytes(
 ) -> int:
     """The most memory that each network takes on a card, with ``extra`` inputs to the softmax."""
     filter_rows = sum(settings.widths) * settings.filters
-    # Weights, AdaDelta's two averages, and copies of two of them while a network is removed:
-    # 5.9 KiB a word at 300 dimensions.
-    weights = 5 * 4 * (words + filter_rows) * dimensions
-    citations = sum(map(len, text))
-    batch_tokens = 2 * settings.batch_size * sum(len(split.ids) for split in text) // citations
-    # At its peak a validation batch holds its table and every window's response, twice each.
-    table = 2 * 4 * min(words, batch_tokens // 3) * (filter_rows + dimensions)
+    weights = 4 * (words + filter_rows) * dimensions
+    citations, batch = sum(map(len, text)), 2 * settings.batch_size
+    # A validation batch holds the table of its distinct words, and responses for two widths.
+    distinct = min(words, batch * sum(len(split.ids) for split in text) // citations // 3)
     longest = max(int(np.diff(split.offsets).max(initial=1)) for split in text)
-    windows = 2 * 4 * 2 * settings.batch_size * longest * settings.filters
-    return weights + table + windows + 2 * citations * (8 + 4 * extra)
+    products = 4 * (distinct * (filter_rows + dimensions) + 2 * batch * longest * settings.filters)
+    # AdaDelta triples the weights, and ``keep`` copies two thirds: 6 kB a word at 300 dimensions.
+    return 3 * weights + max(2 * weights, products) + 2 * citations * (8 + 4 * extra)
 
 
 def logits_of(
