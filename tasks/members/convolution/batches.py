@@ -42,7 +42,7 @@ class TextLoader:
 
     def row_batches(self, size: int) -> tuple[Tensor, ...]:
         """The indices of all citations in order, ``size`` at a time."""
-        return torch.arange(len(self), device=self.device).split(size)
+        return tuple(torch.arange(len(self), device=self.device).split(size))
 
 
 def gather_runs(offsets: Tensor, runs: Tensor) -> tuple[Tensor, Tensor]:
