@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 __all__ = ["Citation", "Drift", "FullRun", "Heading", "IndexFiles", "Indexer", "Suggestion"]
 
 # Each name loads when it is first used, so that the meshline command starts at once.
-_HOMES = {
+_MODULES = {
     "Citation": "tasks.base.citation",
     **dict.fromkeys(("Drift", "FullRun", "IndexFiles"), "pipeline.goals"),
     **dict.fromkeys(("Heading", "Indexer", "Suggestion"), "pipeline.indexer"),
@@ -20,11 +20,20 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(_HOMES[name]), name)
+    return getattr(importlib.import_module(_MODULES[name]), name)
 
 
-# Luigi's command finds the goals only if importing this module defines them.
-if "luigi" in sys.modules:
+def _imported_by_luigis_command() -> bool:
+    import traceback
+
+    callers = (frame.f_globals.get("__name__") or "" for frame, _ in traceback.walk_stack(None))
+    importer = next((name for name in callers if name != __name__ and "importlib" not in name), "")
+    return importer == "luigi.cmdline_parser"
+
+
+# `luigi --module pipeline` needs the goals defined. A user's own Luigi must not get them unasked.
+if "luigi" in sys.modules and _imported_by_luigis_command():
     importlib.import_module("pipeline.goals")
+    sys.excepthook = importlib.import_module("pipeline.pool.entry").explain_unknown_goal

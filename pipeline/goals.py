@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from pipeline.pool.factory import install
+from pipeline.pool.entry import install
 from pipeline.pool.goal import Goal, absolute, option
 from tasks.base.errors import SettingsError
 from tasks.base.task import Stage

@@ -11,17 +11,18 @@ import signal
 import threading
 import time
 from contextlib import suppress
+from functools import partial
 from multiprocessing.context import ForkProcess
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, NamedTuple
 
 import luigi
 import psutil
-from luigi.worker import TaskProcess, TaskStatusReporter, fork_lock
+from luigi.worker import TaskStatusReporter
 
 from pipeline.pool.failures import Failure, explain, explain_death
-from pipeline.pool.host import Seat
+from pipeline.pool.host import Slot
+from pipeline.pool.luigi_adapter import ExplainedProcess
 from tasks.base.task import Stage
 from tasks.runtime.machine import CORES_VARIABLE
 
@@ -29,47 +30,50 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-class Outcome(NamedTuple):
-    failure: Failure | None
-    new_requirements: list[Any]
-    """What a task's ``run`` yielded and still needs, as Luigi passes it. Stages yield nothing."""
-
-
 def name_of(task: luigi.Task) -> str:
     return task.title if isinstance(task, Stage) else str(task.task_family)
 
 
-class Child(TaskProcess):
-    """Answers on a pipe of its own, since a kill could leave Luigi's shared queue locked."""
+class Child(ForkProcess, ExplainedProcess):
+    """Always forked, since spawning would import the libraries and plan again for every task.
 
-    # Spawning would import the libraries and plan the graph again for every task.
-    _Popen = staticmethod(ForkProcess._Popen)  # type: ignore[assignment]
+    It answers on a pipe of its own, since a kill could leave Luigi's shared queue locked.
+    """
 
     def __init__(
-        self, task: luigi.Task, reporter: TaskStatusReporter, seat: Seat, cores: int, workdir: Path
+        self,
+        task: luigi.Task,
+        worker_name: str,
+        reporter: TaskStatusReporter,
+        slot: Slot,
+        cores: int,
+        workdir: Path,
     ) -> None:
         self.answers, self._sender = multiprocessing.Pipe(duplex=False)
-        super().__init__(
+        ExplainedProcess.__init__(
+            self,
             task,
-            reporter._worker_id,
+            worker_name,
             SimpleNamespace(put=self._sender.send),
             reporter,
             use_multiprocessing=True,
             check_unfulfilled_deps=False,
             check_complete_on_run=True,
         )
-        self.seat = seat
+        self.explain = partial(explain, name=name_of(task), workdir=workdir)
+        self.failure: Failure | None = None
+        self.slot = slot
         self.started = time.monotonic()
         self._workdir = workdir
         self._environment = {**_ONE_THREAD, CORES_VARIABLE: str(cores)}
         if isinstance(task, Stage):
-            self._environment["CUDA_VISIBLE_DEVICES"] = seat.gpu.device if seat.gpu else ""
+            self._environment["CUDA_VISIBLE_DEVICES"] = slot.gpu.device if slot.gpu else ""
 
     def start(self) -> None:
         # Until the child has its own handlers, the worker's must not run in it.
         signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
         try:
-            with fork_lock:
+            with luigi.worker.fork_lock:
                 super().start()
         finally:
             signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
@@ -89,22 +93,19 @@ class Child(TaskProcess):
         threading.Thread(target=_end_with_worker, daemon=True).start()
         super().run()
 
-    def _handle_run_exception(self, ex: BaseException) -> Failure:
-        super()._handle_run_exception(ex)
-        return explain(ex, name_of(self.task), self._workdir)
-
-    def outcome(self) -> Outcome | None:
-        """None while it runs."""
+    def has_ended(self) -> bool:
+        """Once it has, ``failure`` is the cause, or None after a success."""
         alive = self.is_alive()
         if self.answers.poll():
             with suppress(EOFError, OSError):
-                _, _, failure, _, new_requirements = self.answers.recv()
-                failed = isinstance(failure, Failure)
-                return Outcome(failure if failed else None, new_requirements or [])
+                _, _, explanation, _, _ = self.answers.recv()
+                self.failure = explanation if isinstance(explanation, Failure) else None
+                return True
         elif alive:
-            return None
+            return False
         self.join()
-        return Outcome(explain_death(self.exitcode or 0, name_of(self.task), self._workdir), [])
+        self.failure = explain_death(self.exitcode or 0, name_of(self.task), self._workdir)
+        return True
 
     def stop(self) -> None:
         if self.pid and self.is_alive():

@@ -24,7 +24,7 @@ class Failure(NamedTuple):
 
 
 def explain(error: BaseException, name: str, workdir: Path) -> Failure:
-    """``name`` is the task's or the goal's. An unforeseen error leaves a log under that name."""
+    """Explain an error of the task or goal ``name``. An unforeseen one is logged in a file."""
     if isinstance(error, CheckpointError):
         return Failure(str(error), "rebuild its inputs")
     if isinstance(error, TaskException):
@@ -52,7 +52,7 @@ def explain(error: BaseException, name: str, workdir: Path) -> Failure:
 
 
 def explain_death(exit_code: int, name: str, workdir: Path) -> Failure:
-    """For a process that ended without a word. A negative code is the signal that ended it."""
+    """Explain a process that sent no result. A negative code is the signal that ended it."""
     if exit_code == -signal.SIGKILL:
         return _out_of_memory(f"{name} was killed, most likely for lack of memory")
     # A write to a mapped file on a full disk ends in SIGBUS.

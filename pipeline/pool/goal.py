@@ -1,9 +1,9 @@
-"""What every goal does around the graph that it plans."""
+"""The base of every goal: its plan, its run record and the link to its result."""
 
 import sys
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +13,7 @@ import luigi
 import xxhash
 
 from pipeline.pool.records import Run
-from tasks.base.errors import SettingsError
+from tasks.base.errors import MeshlineError, SettingsError
 from tasks.base.task import Stage, lineage, verify
 from tasks.io.files import read_json, write_json
 from tasks.io.locks import Lock, is_held
@@ -26,7 +26,7 @@ def absolute(path: str | Path) -> Path:
 
 
 class _Text(luigi.Parameter[str]):
-    """Takes a path or a number from Python as it would come from the command line."""
+    """A string parameter that also accepts a path or a number from Python."""
 
     def normalize(self, x: Any) -> Any:
         return "" if x is None else str(x)
@@ -42,6 +42,10 @@ class Goal(luigi.Task):
     link: ClassVar[str]
     summary: ClassVar[str] = "scores.txt"
     """The file of the result that is printed at the end."""
+    build_stages: ClassVar[Callable[["Goal"], None]]
+    """Runs the goal in a worker of meshline's. ``entry.install`` sets it."""
+    is_running = False
+    """Whether meshline's worker has it. To any other worker it is one task with no requirements."""
 
     workdir: str = option("The folder for checkpoints and results", default="runs")
 
@@ -70,7 +74,7 @@ class Goal(luigi.Task):
         )
 
     def priorities(self) -> dict[str, float]:
-        """By task id. Among equals, the stage with the longest chain after it goes first."""
+        """Each stage's priority by task id, raised a little for each stage in a chain after it."""
         stages = lineage(self.result)
         priority = {stage.task_id: float(stage.priority) for stage in stages}
         for stage in reversed(stages):
@@ -79,23 +83,32 @@ class Goal(luigi.Task):
                 priority[required.task_id] = max(priority[required.task_id], inherited)
         return priority
 
-    def requires(self) -> Stage:
-        return self.result
+    def requires(self) -> list[Stage]:
+        return [self.result] if self.is_running else []
 
     def output(self) -> luigi.LocalTarget:
         return luigi.LocalTarget(self.folder / self.link)
 
     def complete(self) -> bool:
+        if not self.is_running:
+            self._forget_plan()
+            try:
+                self.result  # noqa: B018
+            except (MeshlineError, OSError):
+                return False  # Running it reports the cause.
         return self.record.is_linked() and self.result.checkpoint.is_intact(thorough=True)
 
     def run(self) -> None:
+        if not self.is_running:
+            self.build_stages()
+            return
         verify([self.result])
         # A relative link lets the work folder be moved, or mounted elsewhere.
         fresh = self.folder / "locks" / f"{uuid.uuid4().hex}.link"
         fresh.symlink_to(self.result.folder.relative_to(self.folder))
         fresh.replace(self.folder / self.link)
 
-    def announce(self) -> None:
+    def print_result(self) -> None:
         summary = self.result.folder / self.summary
         if summary.exists():
             sys.stdout.write(summary.read_text(encoding="utf-8"))
@@ -103,19 +116,25 @@ class Goal(luigi.Task):
         say(f"The results are in {Path(self.workdir) / self.link}")
 
     @contextmanager
-    def under_way(self, *, pooled: bool) -> Iterator[None]:
-        """Plan afresh, since Luigi reuses task objects, and show the run as running."""
-        for stale in ("result", "record"):
-            vars(self).pop(stale, None)
+    def running(self, *, pooled: bool) -> Iterator[None]:
+        """Plan the stages and require them, and show the run as running, within this context."""
+        self._forget_plan()
         self._check_link()
-        with ExitStack() as leaving:
+        with ExitStack() as cleanup:
             if pooled:
-                self._plan_with_pool(leaving)
-            self.task_id = f"{self.task_family}-{self.result.task_id}"
-            leaving.enter_context(self.record.running())
+                self._plan_with_pool(cleanup)
+            task_id = f"{self.task_family}-{self.result.task_id}"
+            cleanup.callback(vars(self).update, task_id=self.task_id, is_running=False)
+            self.task_id, self.is_running = task_id, True
+            cleanup.enter_context(self.record.running())
             if not self.complete():
                 self.record.save()
             yield
+
+    def _forget_plan(self) -> None:
+        """Luigi reuses task objects, and the inputs may have changed since the last plan."""
+        for name in ("result", "record"):
+            vars(self).pop(name, None)
 
     def _check_link(self) -> None:
         link = self.folder / self.link
@@ -127,8 +146,8 @@ class Goal(luigi.Task):
                 "--workdir."
             )
 
-    def _plan_with_pool(self, leaving: ExitStack) -> None:
-        """The first worker to come lists the inputs, and its answers stand while any is alive."""
+    def _plan_with_pool(self, cleanup: ExitStack) -> None:
+        """Plan with the listings that the pool's first worker saved, or save them as the first."""
         request = {**self.param_kwargs, "workdir": self.task_family}
         key = xxhash.xxh3_64_hexdigest(repr(sorted(request.items())).encode())
         place = self.folder / "locks" / f"pool-{key}"
@@ -145,4 +164,4 @@ class Goal(luigi.Task):
                     )
             if not joining:
                 write_json(saved, answers)
-            leaving.enter_context(Lock(members, shared=True))
+            cleanup.enter_context(Lock(members, shared=True))

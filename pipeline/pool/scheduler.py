@@ -5,10 +5,10 @@ import signal
 import socket
 from pathlib import Path
 
-from luigi import server
 from luigi.scheduler import Scheduler
 
-from pipeline.pool.config import check_config_path, fill_unset
+from pipeline.pool.config import check_config_path, packaged_defaults
+from pipeline.pool.luigi_adapter import listen
 from tasks.base.errors import SettingsError
 from tasks.runtime.terminal import say
 
@@ -21,8 +21,8 @@ def serve_scheduler(
     Workers tell a restarted scheduler the graph again, so ``state`` only keeps its page filled.
     """
     check_config_path()
-    fill_unset()
-    scheduler = Scheduler(state_path=str(state or ""))
+    with packaged_defaults():
+        scheduler = Scheduler(state_path=str(state or ""))
     if state:
         scheduler.load()
     asyncio.run(_serve(scheduler, port, address))
@@ -37,7 +37,7 @@ async def _serve(scheduler: Scheduler, port: int, address: str) -> None:
     try:
         if not 0 <= port < 1 << 16:
             raise OSError("ports go up to 65535")
-        port = server._init_api(scheduler, port, address)[0][1]
+        port = listen(scheduler, port, address)
     except OSError as error:
         raise SettingsError(
             f"The scheduler cannot listen on {address} port {port} ({error.strerror or error}); "

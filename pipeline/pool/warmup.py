@@ -1,23 +1,15 @@
 """Loads once in the worker what each of its children would otherwise load for itself."""
 
 import importlib
-import os
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-import tasks
+from tasks.base.errors import SettingsError
 from tasks.io.locks import Lock
-
-
-def choose_kernel_cache(workdir: Path) -> None:
-    """numba caches beside the source or else under the home folder, and fails with neither."""
-    places = (Path(tasks.__file__).parent, Path(os.environ.get("HOME", "/")))
-    if not any(os.access(place, os.W_OK) for place in places):
-        os.environ.setdefault("NUMBA_CACHE_DIR", str(workdir / "kernels"))
 
 
 def preload(modules: Iterable[str]) -> None:
@@ -39,17 +31,28 @@ def _prepare_arrow() -> None:
 
 @cache
 def _prepare_numba() -> None:
-    from numba.core.caching import Cache
-    from numba.core.registry import cpu_target
+    """Both steps use numba's internals, so each is skipped on a version that lacks them."""
+    with suppress(ImportError, AttributeError):
+        from numba.core.caching import Cache
 
-    # Two processes that save one kernel for different types or processors can pick the same
-    # file name, after which the index leads one of them to the other's code.
-    Cache._guard_against_spurious_io_errors = _alone_in_cache
-    # The first call of any kernel, even a cached one, registers all that numba can compile.
-    cpu_target.target_context.refresh()
+        # Two processes that save one kernel for different types or processors can pick the same
+        # file name, after which the index leads one of them to the other's code.
+        Cache.load_overload = _locked(Cache.load_overload, shared=True)
+        Cache.save_overload = _locked(Cache.save_overload, shared=False)
+    with suppress(ImportError, AttributeError):
+        from numba.core.registry import cpu_target
+
+        # The first call of any kernel, even a cached one, registers all that numba can compile.
+        cpu_target.target_context.refresh()
 
 
-@contextmanager
-def _alone_in_cache(kernel_cache: Any) -> Iterator[None]:
-    with Lock(Path(kernel_cache.cache_path) / f"{kernel_cache._impl.filename_base}.lock"):
-        yield
+def _locked(method: Callable[..., Any], *, shared: bool) -> Callable[..., Any]:
+    """A method of numba's cache, run under a lock on its folder where one can be taken."""
+
+    def locked(kernel_cache: Any, *arguments: Any, **options: Any) -> Any:
+        with ExitStack() as held:
+            with suppress(AttributeError, OSError, SettingsError):
+                held.enter_context(Lock(Path(kernel_cache.cache_path, ".lock"), shared=shared))
+            return method(kernel_cache, *arguments, **options)
+
+    return locked

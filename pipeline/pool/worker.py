@@ -1,31 +1,34 @@
-"""Luigi's worker, changed to stay until its goal is complete or cannot be, and to say which."""
+"""Runs goals until they are complete or cannot be, then prints the result or the cause."""
 
-# Luigi's worker classes have no annotations.
+# Luigi's classes have no annotations.
 # mypy: disable-error-code="no-untyped-call"
 
 import signal
 import sys
 import threading
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
-from pathlib import Path
-from types import TracebackType
-from typing import Any, Self
+from typing import Any, Literal, NamedTuple
 
 import luigi
 from luigi.cmdline_parser import CmdlineParser
-from luigi.task_status import DONE, FAILED, PENDING, UNKNOWN
-from luigi.worker import KeepAliveThread
+from luigi.scheduler import Scheduler
+from luigi.task_status import DONE, FAILED, UNKNOWN
 
 from pipeline.pool.child import STOP_SIGNALS
-from pipeline.pool.config import AUTOMATIC_WORKERS, check_config_path
-from pipeline.pool.dispatch import with_attempts
+from pipeline.pool.config import (
+    AUTOMATIC_WORKERS,
+    bypassing_proxy,
+    check_config_path,
+    luigi_logging,
+    scheduler_url,
+)
 from pipeline.pool.failures import explain
 from pipeline.pool.goal import Goal
 from pipeline.pool.host import tasks_that_fit
-from pipeline.pool.shift import Drained, Shift
-from pipeline.pool.warmup import choose_kernel_cache
-from tasks.base.errors import MeshlineError, SettingsError
+from pipeline.pool.loop import Drained, TaskLoop
+from pipeline.pool.luigi_adapter import Worker, with_attempts
+from tasks.base.errors import SettingsError
 from tasks.base.task import Stage
 from tasks.runtime.machine import usable_cores
 
@@ -33,153 +36,105 @@ _FIRST_CONTACT_ATTEMPTS = 5
 _KEPT = "Finished stages are kept; run the same command to go on."
 
 
-class _Stopped(KeyboardInterrupt):
-    """Luigi lets only this kind of exception pass through it."""
+class RunFailure(NamedTuple):
+    message: str
+    retcode: Literal["scheduling_error", "task_failed", "not_run"]
+    """The key of its exit code in Luigi's ``[retcode]`` section."""
 
 
-def _stop(number: int, frame: object) -> None:
-    for stop_signal in STOP_SIGNALS:
-        signal.signal(stop_signal, signal.SIG_IGN)
-    raise _Stopped(number)
+class Stopped(KeyboardInterrupt):
+    """A stop signal arrived. Luigi catches every other kind of exception."""
+
+    def __init__(self, number: int) -> None:
+        super().__init__(number)
+        self.number = number
 
 
-def conclude(message: str) -> None:
+def print_error(message: str) -> None:
     sys.stderr.write(f"meshline: {message}\n")
 
 
-class GoalWorker(luigi.worker.Worker):
-    """With no meshline goal in its graph, it works as Luigi's own does."""
-
-    def __init__(self, scheduler: Any, worker_processes: int, assistant: bool) -> None:
-        automatic = worker_processes == AUTOMATIC_WORKERS
-        processes = tasks_that_fit() if automatic else worker_processes
-        super().__init__(scheduler, worker_processes=processes, assistant=assistant)
-        self.cores = usable_cores() if automatic else min(processes, usable_cores())
-        self.pooled = isinstance(scheduler, luigi.RemoteScheduler)
-        self.roots: list[luigi.Task] = []
-        self._goals: list[Goal] = []
-        self._priorities: dict[str, float] = {}
-        self._shift: Shift | None = None
-        self._error: Exception | None = None
-        self._leaving = ExitStack()
-
-    def __enter__(self) -> Self:
-        self._keep_alive_thread = self.ping_as(self._id)
-        return self
-
-    def ping_as(self, name: str) -> KeepAliveThread:
-        # Forks wait for a ping, so it must not retry.
-        scheduler, interval = with_attempts(self._scheduler, 1), self._config.ping_interval
-        thread = KeepAliveThread(scheduler, name, interval, self._handle_rpc_message)
-        thread.daemon = True
-        thread.start()
-        self._leaving.callback(thread.stop)
-        return thread
-
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
-        with self._leaving:
-            if self._shift:
-                self._shift.end()
-            super().__exit__(kind, error, trace)
-            if isinstance(error, _Stopped):
-                number = error.args[0]
-                conclude(f"Stopped by {signal.Signals(number).name}. {_KEPT}")
-                if number != signal.SIGINT or CmdlineParser.get_instance():
-                    raise SystemExit(128 + number) from None
-            elif self._error:
-                self._report(self._error)
-            elif not error:
-                for goal in self._goals:
-                    goal.announce()
-
-    def add(self, task: luigi.Task, multiprocess: bool = False, processes: int = 0) -> bool:
-        self.roots.append(task)
-        try:
-            return not self._error and self.schedule(task)
-        except Exception as error:
-            if not self._goals:
-                raise
-            self._error = error
-            self._add_task_history.append((task, UNKNOWN, False))
-            return False
-
-    def schedule(self, task: luigi.Task) -> bool:
-        return bool(super().add(task))
-
-    def _validate_task(self, task: luigi.Task) -> None:
-        """Luigi calls this first for every task, so a goal may lie anywhere in the graph."""
-        super()._validate_task(task)
-        if isinstance(task, Goal) and not any(task is goal for goal in self._goals):
-            self._goals.append(task)
-            if not self._shift:
-                self._begin(task.folder)
-            self._leaving.enter_context(task.under_way(pooled=self.pooled))
-            self._priorities |= task.priorities()
-
-    def _begin(self, workdir: Path) -> None:
+def run_goals(
+    goals: list[Goal], core: Any, *, nested: bool = False
+) -> tuple[Worker, RunFailure | None]:
+    """``core`` is Luigi's ``[core]`` section. When ``nested``, SIGUSR1 is the outer worker's."""
+    goals, url = list(dict.fromkeys(goals)), scheduler_url(core)
+    automatic = core.workers == AUTOMATIC_WORKERS
+    processes = tasks_that_fit() if automatic else core.workers
+    cores = usable_cores() if automatic else min(processes, usable_cores())
+    # Without pruning, a laptop that wakes from sleep does not take its own worker for dead.
+    local = Scheduler(prune_on_get_work=False, record_task_history=False)
+    # The graph's size is fixed, and a damaged checkpoint stops being complete.
+    options: dict[str, Any] = {"task_limit": None, "cache_task_completion": False}
+    if nested:
+        options["no_install_shutdown_handler"] = True
+    worker = Worker(luigi.RemoteScheduler(url) if url else local, processes, **options)
+    loop, scheduled = None, False
+    with luigi_logging(core), bypassing_proxy(url), ExitStack() as cleanup:
         if threading.current_thread() is threading.main_thread():
             for number in STOP_SIGNALS:
-                self._leaving.callback(signal.signal, number, signal.signal(number, _stop))
-        check_config_path()
-        if self.worker_processes < 1:
-            raise SettingsError("--workers must be at least 1; leave it out to use every core.")
-        if self.pooled:
-            with_attempts(self._scheduler, _FIRST_CONTACT_ATTEMPTS).ping(worker=self._id)
-        elif CmdlineParser.get_instance() and luigi.interface.core().scheduler_url:
-            raise SettingsError(
-                "Both a scheduler's URL and the local scheduler are asked for; drop "
-                "--local-scheduler, or local_scheduler from your Luigi configuration."
-            )
-        choose_kernel_cache(workdir)
-        self._shift = Shift(self, workdir)
-
-    def _log_complete_error(self, task: luigi.Task, tb: str) -> None:
-        if self._goals:
-            raise RuntimeError(f"{task} cannot be scheduled: {tb.splitlines()[-1]}\n{tb}")
-        super()._log_complete_error(task, tb)
-
-    _log_dependency_error = _log_complete_error
-
-    def _add_task(self, **report: Any) -> None:
-        task = self._scheduled_tasks.get(report["task_id"])
-        if self._shift and task:
-            if report["status"] == PENDING and report["runnable"] is False:
-                raise MeshlineError(f"The input {task} does not exist; make it and run again.")
-            report["worker"] = self._shift.name_for(task)
-            report["priority"] = self._priorities.get(task.task_id, task.priority)
-        super()._add_task(**report)
-
-    def run(self) -> bool:
-        if not self._goals:
-            return bool(super().run())
-        if self._error or not self._shift:
-            return False
+                cleanup.callback(signal.signal, number, signal.signal(number, _raise_stopped))
         try:
-            self._shift.work()
-            for goal in self._goals:
+            with worker:
+                _check(worker, core)
+                with closing(loop := TaskLoop(worker, goals[0].folder, cores)):
+                    for goal in goals:
+                        cleanup.enter_context(goal.running(pooled=worker.pooled))
+                        loop.add(goal)
+                    scheduled = True
+                    loop.run()
+            for goal in goals:
                 goal.record.save_as_done()
+        except Stopped as stop:
+            print_error(f"Stopped by {signal.Signals(stop.number).name}. {_KEPT}")
+            raise
         except Exception as error:
-            self._error = error
-            if self._shift.blamed:
-                self._add_task_history.append((self._shift.blamed, FAILED, None))
-            return False
-        # Luigi's exit code counts what other workers did, and failures since mended, against it.
-        self._add_task_history += [(task, DONE, None) for task in self._scheduled_tasks.values()]
-        return True
+            failed = loop.failed_task if loop else None
+            message = _report(error, goals, failed)
+            if not scheduled:
+                worker.record(goals[-1], UNKNOWN)
+                return worker, RunFailure(message, "scheduling_error")
+            if failed:
+                worker.record(failed, FAILED)
+            return worker, RunFailure(message, "task_failed" if failed else "not_run")
+        # Luigi's summary would count tasks that other workers ran, or that were retried, as faults.
+        for task in worker.tasks.values():
+            worker.record(task, DONE)
+        for goal in goals:
+            goal.print_result()
+    return worker, None
 
-    def _report(self, error: Exception) -> None:
-        goal = self._goals[-1]
-        if isinstance(error, Drained):
-            conclude(f"Stopped on request before the goal was complete. {_KEPT}")
-            return
-        message = explain(error, goal.task_family, goal.folder).message
-        blamed = self._shift.blamed if self._shift else None
-        stage = blamed.checkpoint.name if isinstance(blamed, Stage) else None
-        for goal in self._goals:
-            # The disk may be full, or planning may not have got as far as a record.
+
+def _raise_stopped(number: int, frame: object) -> None:
+    for stop_signal in STOP_SIGNALS:
+        signal.signal(stop_signal, signal.SIG_IGN)
+    raise Stopped(number)
+
+
+def _check(worker: Worker, core: Any) -> None:
+    check_config_path()
+    if worker.worker_processes < 1:
+        raise SettingsError("--workers must be at least 1; leave it out to use every core.")
+    if worker.pooled:
+        with_attempts(worker.scheduler, _FIRST_CONTACT_ATTEMPTS).ping(worker=worker.name)
+    elif CmdlineParser.get_instance() and core.scheduler_url:
+        raise SettingsError(
+            "Both a scheduler's URL and the local scheduler are asked for; drop "
+            "--local-scheduler, or local_scheduler from your Luigi configuration."
+        )
+
+
+def _report(error: Exception, goals: list[Goal], failed: luigi.Task | None) -> str:
+    """Print the cause as one line, save it in the unfinished goals' records, and return it."""
+    if isinstance(error, Drained):
+        message = f"Stopped on request before the goal was complete. {_KEPT}"
+    else:
+        message = explain(error, goals[-1].task_family, goals[-1].folder).message
+        stage = failed.checkpoint.name if isinstance(failed, Stage) else None
+        for goal in goals:
+            # The disk may be full.
             with suppress(OSError):
-                if "record" in vars(goal) and not goal.complete():
+                if goal.is_running and not goal.complete():
                     replace(goal.record, error=message, failed_stage=stage).save()
-        conclude(message)
+    print_error(message)
+    return message

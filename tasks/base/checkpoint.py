@@ -83,12 +83,12 @@ class Checkpoint:
 
         A killed process's claim ends at once, and that of a frozen process or a lost host lapses.
         """
-        with ExitStack() as leaving:
+        with ExitStack() as cleanup:
             lock = Lock(self._claim)
             if lock.acquire(wait=False) or self._wait_for_claim(lock):
-                leaving.callback(lock.release)
+                cleanup.callback(lock.release)
             done = threading.Event()
-            leaving.callback(done.set)
+            cleanup.callback(done.set)
             threading.Thread(target=self._renew_claim, args=(done,), daemon=True).start()
             yield
 

@@ -74,7 +74,7 @@ class Downloader:
             if failures >= self.settings.attempts:
                 raise DownloadError(
                     f"Could not download {url} in {counted(failures, 'attempt')} ({failure}); "
-                    "check the network and run the same command again, which keeps what has arrived."
+                    "check the network and run the same command again, which resumes the download."
                 )
             backed_off = self.settings.first_pause_s * 2 ** max(failures - 1, 0)
             pause = min(max(backed_off, failure.pause_s), _LONGEST_PAUSE_S)

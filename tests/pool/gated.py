@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 from pipeline.goals import Goal, option
+from pipeline.pool import host
 from tasks.base import checkpoint
 from tasks.base.errors import InputError
 from tasks.base.task import Stage, setting, upstream
@@ -41,6 +42,8 @@ def _is_first(gate):
     return True
 
 
+if "TRY_CARDS" not in os.environ:
+    host.card_works = lambda device: True
 checkpoint.Checkpoint.publish = _publish_at_gate
 checkpoint.CLAIM_LAPSES_AFTER_S = float(os.environ.get("LAPSE", checkpoint.CLAIM_LAPSES_AFTER_S))
 

@@ -2,8 +2,7 @@ import luigi
 import pytest
 
 from pipeline.pool import host
-from pipeline.pool.config import fill_unset
-from pipeline.pool.factory import _Factory
+from pipeline.pool.config import packaged_defaults, scheduler_url
 from tasks.runtime import machine
 
 GB = 1 << 30
@@ -11,7 +10,6 @@ GB = 1 << 30
 
 @pytest.fixture(autouse=True)
 def eight_cores(monkeypatch, tmp_path):
-    fill_unset()
     for module in (machine, host):
         monkeypatch.setattr(module, "allowed_cores", lambda: list(range(8)))
         monkeypatch.setattr(module, "host_memory", lambda: 64 * GB)
@@ -19,6 +17,8 @@ def eight_cores(monkeypatch, tmp_path):
     monkeypatch.setattr(machine, "_GROUPS", tmp_path)
     for name in ("SLURM_CPUS_PER_TASK", "SLURM_MEM_PER_NODE", "SLURM_MEM_PER_CPU"):
         monkeypatch.delenv(name, raising=False)
+    with packaged_defaults():
+        yield
 
 
 @pytest.mark.parametrize(
@@ -49,20 +49,20 @@ def test_a_limit_on_any_enclosing_control_group_counts(tmp_path):
 
 def test_workers_on_one_host_share_its_cores(tmp_path):
     one, other = host.Host(tmp_path), host.Host(tmp_path)
-    seats = [each.take_core(8) for each in (one, other) * 4]
-    assert all(seats)
+    slots = [each.take_core(8) for each in (one, other) * 4]
+    assert all(slots)
     assert other.take_core(8) is None
-    seats.pop(0).release()
-    seats += [other.take_core(8), other.take_core(9)]
-    for seat in seats:
-        seat.release()
+    slots.pop(0).release()
+    slots += [other.take_core(8), other.take_core(9)]
+    for slot in slots:
+        slot.release()
 
 
 def test_workers_on_one_host_share_its_memory(tmp_path, monkeypatch):
     monkeypatch.setattr(host, "host_memory", lambda: 2 * GB)
-    seat = host.Host(tmp_path).take_core(1)
+    slot = host.Host(tmp_path).take_core(1)
     assert host.Host(tmp_path).take_core(1) is None
-    seat.release()
+    slot.release()
 
 
 def test_two_jobs_device_0_may_be_different_cards(tmp_path, monkeypatch):
@@ -71,6 +71,7 @@ def test_two_jobs_device_0_may_be_different_cards(tmp_path, monkeypatch):
     tool.chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+    monkeypatch.setattr(host, "card_works", lambda device: True)
     taken = []
     for card in ("GPU-aaaa", "GPU-bbbb", "GPU-aaaa"):
         monkeypatch.setenv("CARD", card)
@@ -83,13 +84,13 @@ def test_two_jobs_device_0_may_be_different_cards(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("given", "used"),
     [
-        ("http://head:0/", "http://head:8082"),
-        ("http://:9000/", "http://localhost:9000"),
-        ("head:9000", "http://head:9000"),
-        ("https://head/luigi", "https://head/luigi"),
+        ({"scheduler_host": "head"}, "http://head:8082"),
+        ({"scheduler_port": 9000}, "http://localhost:9000"),
+        ({"scheduler_url": "head:9000"}, "http://head:9000"),
+        ({"scheduler_url": "https://head/luigi"}, "https://head/luigi"),
+        ({"scheduler_host": "head", "local_scheduler": True}, None),
+        ({}, None),
     ],
 )
-def test_any_part_of_an_address_names_a_scheduler(given, used, monkeypatch):
-    monkeypatch.setenv("no_proxy", "")
-    assert _Factory().create_remote_scheduler(given)._url == used
-    assert not isinstance(_Factory().create_remote_scheduler("http://:0/"), luigi.RemoteScheduler)
+def test_any_part_of_an_address_names_a_scheduler(given, used):
+    assert scheduler_url(luigi.interface.core(**given)) == used

@@ -129,6 +129,17 @@ def test_gpu_stages_go_to_gpu_workers_one_for_each_device(lab, scheduler):
     assert lab.seen_by("first")["devices"] == ""
 
 
+def test_a_card_that_torch_cannot_use_does_not_hold_gpu_stages_to_one_at_a_time(lab):
+    for number in range(2):
+        (lab.folder / "inputs" / f"gpu{number}").touch()
+    gate = {"HOLD": "gpu", "HOLD_ALL": "", "TRY_CARDS": ""}
+    worker = lab.luigi("Toy", "--workers", 4, **gate, **with_gpus(lab, "GPU-aaaa"))
+    lab.held(worker, 2)
+    lab.open_gate()
+    worker.succeeds()
+    assert [lab.seen_by(f"gpu{number}")["devices"] for number in range(2)] == ["", ""]
+
+
 def test_a_pool_that_loses_its_only_gpu_still_finishes(lab, scheduler):
     (lab.folder / "inputs" / "gpu").touch()
     lost = join(lab, scheduler, HOLD="gpu", **with_gpus(lab, "0"))

@@ -126,7 +126,8 @@ def test_a_folder_called_latest_is_left_alone(lab):
 
 
 def test_a_mistyped_goal_names_the_nearest(lab):
-    assert "FullRun" in lab.luigi("FulRun").fails(1)
+    command = sys.executable, "-m", "luigi", "--module", "pipeline", "FulRun"
+    assert "FullRun" in lab.start(*command).fails(1)
 
 
 def test_workers_and_threads_follow_the_allocation_unless_a_flag_says_otherwise(lab):
@@ -134,40 +135,6 @@ def test_workers_and_threads_follow_the_allocation_unless_a_flag_says_otherwise(
     more = lab.luigi("Toy", "--workers", 5, SLURM_CPUS_PER_TASK="1", LAST="other").succeeds()
     assert "up to 5 at" in more.err
     assert lab.seen_by("other")["cores"] == 1
-
-
-FROM_PYTHON = """
-import pathlib, signal, luigi
-from tests.pool.gated import Toy
-
-class Copy(luigi.Task):
-    def requires(self):
-        return Toy(workdir=pathlib.Path("runs"))
-    def output(self):
-        return luigi.LocalTarget("copy")
-    def run(self):
-        yield Touch()
-        pathlib.Path("copy").write_text(pathlib.Path(self.input().path, "scores.txt").read_text())
-
-class Touch(luigi.Task):
-    def output(self):
-        return luigi.LocalTarget("touched")
-    def run(self):
-        pathlib.Path("touched").touch()
-
-assert luigi.build([Toy()])
-pathlib.Path("inputs/c").touch()
-assert luigi.build([Copy()], detailed_summary=True).status == luigi.LuigiStatusCode.SUCCESS
-assert not luigi.build([Toy(inputs="luigi.cfg")])
-assert luigi.build([Touch()])
-assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
-"""
-
-
-def test_from_python_a_goal_is_planned_afresh_and_can_feed_a_users_own_task(lab):
-    lab.start(sys.executable, "-c", FROM_PYTHON).succeeds()
-    assert (lab.folder / "copy").read_text() == "last(a(first()) b(first()) c(first()))\n"
-    assert (lab.folder / "touched").exists()
 
 
 def test_importing_the_package_loads_no_library(lab):

@@ -1,34 +1,25 @@
-"""What a worker asks of Luigi's scheduler beyond Luigi's own routine."""
+"""A worker's calls to Luigi's scheduler: registering, asking for tasks and leaving."""
 
 # Luigi's worker classes have no annotations.
 # mypy: disable-error-code="no-untyped-call"
 
-import copy
 import time
 from contextlib import suppress
 from typing import Any
 
 import luigi
-from luigi.rpc import RequestsFetcher, RPCError
+from luigi.rpc import RPCError
 from luigi.task_status import DISABLED, FAILED, PENDING
 from luigi.worker import TaskStatusReporter
 
-_FIRST_PATIENCE_S = 1.0
-_LONGEST_PATIENCE_S = 20.0
+from pipeline.pool.luigi_adapter import with_attempts
 
-
-def with_attempts(scheduler: Any, attempts: int) -> Any:
-    """Another connection to the scheduler, which gives up sooner. A local one is as it was."""
-    if not isinstance(scheduler, luigi.RemoteScheduler):
-        return scheduler
-    client = copy.copy(scheduler)
-    client._rpc_retry_attempts = min(attempts, scheduler._rpc_retry_attempts)
-    client._fetcher = RequestsFetcher()
-    return client
+_FIRST_STALL_LIMIT_S = 1.0
+_LONGEST_STALL_LIMIT_S = 20.0
 
 
 class _Reporter(TaskStatusReporter):
-    """Progress for the scheduler's page, which is not worth failing a task for."""
+    """Sends progress to the scheduler's page, and ignores a failure to do so."""
 
     def update_status_message(self, message: str) -> None:
         with suppress(RPCError):
@@ -39,10 +30,11 @@ class _Reporter(TaskStatusReporter):
             super().update_progress_percentage(percentage)
 
 
-class Dispatch:
-    """A worker has two names at the scheduler, and only the second is known for GPU stages.
+class SchedulerClient:
+    """A worker registers under two names, and schedules GPU stages only under the second.
 
-    So it decides when it is offered one, which Luigi's resources cannot express.
+    It asks under that name only when it can take one, which Luigi's resources cannot express.
+    ``routed`` says whether the second name is in use.
     """
 
     def __init__(self, scheduler: Any, name: str, host: str) -> None:
@@ -51,15 +43,15 @@ class Dispatch:
         self.gpu_name = f"{name} for GPU stages"
         self._host = host
         self._goal = ""
-        self._patience = _FIRST_PATIENCE_S
+        self._stall_limit = _FIRST_STALL_LIMIT_S
         self._stalled_since: float | None = None
 
-    def introduce(self, details: dict[str, Any], goal: str, gpus: int, *, routed: bool) -> None:
+    def register(self, details: dict[str, Any], goal: str, gpus: int, *, routed: bool) -> None:
         self._goal = goal
         self._scheduler.add_worker(self.name, {**details, "first_task": goal})
         if routed:
-            lane = {**details, "first_task": goal, "workers": gpus, "gpus": gpus}
-            self._scheduler.add_worker(self.gpu_name, lane)
+            gpu_details = {**details, "first_task": goal, "workers": gpus, "gpus": gpus}
+            self._scheduler.add_worker(self.gpu_name, gpu_details)
 
     def pool_has_gpu(self) -> bool:
         return any(
@@ -80,7 +72,7 @@ class Dispatch:
             replies.append(self._scheduler.count_pending(worker=self.gpu_name))
         busy = reply["n_pending_tasks"] and any(each["running_tasks"] for each in replies)
         if reply["task_id"] or busy:
-            self._stalled_since, self._patience = None, _FIRST_PATIENCE_S
+            self._stalled_since, self._stall_limit = None, _FIRST_STALL_LIMIT_S
         else:
             self._stalled_since = self._stalled_since or time.monotonic()
         return dict(reply)
@@ -90,27 +82,27 @@ class Dispatch:
 
     def is_stalled(self) -> bool:
         """Whether the scheduler has lost the graph, or knows no worker for what is left of it."""
-        if not self._stalled_since or time.monotonic() - self._stalled_since < self._patience:
+        if not self._stalled_since or time.monotonic() - self._stalled_since < self._stall_limit:
             return False
         self._stalled_since = None
-        self._patience = min(2 * self._patience, _LONGEST_PATIENCE_S)
+        self._stall_limit = min(2 * self._stall_limit, _LONGEST_STALL_LIMIT_S)
         return True
 
-    def given_up(self, tasks: dict[str, luigi.Task]) -> tuple[str, str] | None:
-        """Which of these tasks another worker gave up, and why."""
+    def failed_elsewhere(self, tasks: dict[str, luigi.Task]) -> tuple[str, str] | None:
+        """The id of one of these tasks that another worker has disabled, and the cause."""
         for task_id in self._scheduler.task_list(DISABLED, limit=False).keys() & tasks.keys():
             cause = self._scheduler.fetch_error(task_id)["error"]
             return task_id, cause or f"The scheduler has disabled {task_id}; enable it on its page."
         return None
 
-    def leave(self, held: dict[str, str], blamed: dict[str, str]) -> None:
-        """Hand back the ``held`` tasks (id: our name), and disable the ``blamed`` (id: why)."""
-        hasty = with_attempts(self._scheduler, 1)
+    def leave(self, held: dict[str, str], failed: dict[str, str]) -> None:
+        """Return the ``held`` tasks (id: worker name), and disable the ``failed`` (id: cause)."""
+        scheduler = with_attempts(self._scheduler, 1)
         with suppress(RPCError):
             for task_id, name in held.items():
                 # A running task may only become done or failed.
-                for status in (FAILED, DISABLED if task_id in blamed else PENDING):
-                    why = blamed.get(task_id, "Its worker stopped.")
-                    hasty.add_task(task_id, status, runnable=False, worker=name, expl=why)
+                for status in (FAILED, DISABLED if task_id in failed else PENDING):
+                    why = failed.get(task_id, "Its worker stopped.")
+                    scheduler.add_task(task_id, status, runnable=False, worker=name, expl=why)
             for name in (self.name, self.gpu_name):
-                hasty.disable_worker(name)
+                scheduler.disable_worker(name)
