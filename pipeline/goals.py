@@ -49,7 +49,7 @@ class Drift(TrainingGoal):
 
 
 class IndexFiles(Goal):
-    """Indexes citation files with a saved model, to Parquet."""
+    """Indexes citation files with a saved model, to a Parquet table of their current state."""
 
     link = "indexed"
     summary = "summary.txt"
