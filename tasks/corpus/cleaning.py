@@ -39,13 +39,13 @@ def is_placeholder(text: str) -> bool:
 
 def clean_title(title: str) -> str:
     """A title that mentions copyright is about it, so notices are not looked for."""
-    if "&" in title or ">" in title:
+    if "&" in title or "<" in title:
         title = without_markup(title)
     return "" if len(title) < 40 and is_placeholder(title) else title
 
 
 def clean_abstract(abstract: str) -> str:
-    if "&" in abstract or ">" in abstract:
+    if "&" in abstract or ("<" in abstract and ">" in abstract):
         abstract = without_markup(abstract)
     abstract = without_rights(abstract)
     return "" if is_placeholder(abstract) else abstract

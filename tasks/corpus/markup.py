@@ -31,6 +31,7 @@ _NOT_TEXT = re.compile(
     | <(?P<heading>(?:jats:)?title|h[1-6])>\s*+(?:abstract|summary)[:.]?\s*+</(?P=heading)>""",
     re.IGNORECASE | re.VERBOSE,
 )
+_OPENING = re.compile(r"<[A-Za-z/!?]")
 _CLOSING_NAME = re.compile(r"</([a-z][a-z0-9-]*+)>", re.IGNORECASE)
 _MAX_ESCAPES = 4
 
@@ -52,7 +53,7 @@ def _character(entity: re.Match[str]) -> str:
 
 
 def _without_tags(text: str) -> str:
-    if ">" not in text:
+    if not _OPENING.search(text):
         return text
     closed = set(_CLOSING_NAME.findall(text))
 

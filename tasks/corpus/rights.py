@@ -7,11 +7,11 @@ speak of rights. It may open the abstract, end it, or stand before a lay summary
 import re
 
 _YEAR = r"(?:19|20)\d\d\b"
-_SIGN = r"(?:Â?©|[ⓒⒸ]|\([cC]\))"
+_SIGN = r"(?:Â?©|ⓒ|\([cC]\))"
 _COPYRIGHT = r"(?:(?:Crown\ )?Copyright|COPYRIGHT)"
 _WORK = r"(?:article|work|paper|chapter|journal|book|content|manuscript)"
 _START = re.compile(
-    rf"""(?=[(\[©ÂⓒⒸA-Z])(?:
+    rf"""(?=[(\[©ÂⓒACFLOPRT])(?:
     (?P<whole>
         \(Psyc(?i:info|tests|articles|books)\ Database\ Record
           (?:\ \(c\)[^()]{{0,60}}(?:\)\.?|$)|\)\.?)?
@@ -68,18 +68,17 @@ _MOST_NAME_WORDS = 30
 _MOST_NOTICES = 20
 
 # Looking for these is far quicker than looking for a notice.
-_ANYWHERE = ("©", "ⓒ", "Ⓒ", "opyright", "(c)", "(C)")
-_NEAR_THE_END = ("ublishe", "icen", "eserved", "ermission", "Record", "RACT", "RIGHT")
-_END_CHARACTERS = 250
+_ANYWHERE = ("©", "ⓒ", "opyright", "(c)")
+_AT_AN_END = ("(C)", "ublished", "icen", "eserved", "ermission", "Record", "RACT", "RIGHT")
 
 
 def _may_have_notice(text: str) -> bool:
     for sign in _ANYWHERE:
         if sign in text:
             return True
-    end = text[-_END_CHARACTERS:]
-    for sign in _NEAR_THE_END:  # noqa: SIM110
-        if sign in end:
+    ends = text[:12] + text[-200:]
+    for sign in _AT_AN_END:  # noqa: SIM110
+        if sign in ends:
             return True
     return False
 

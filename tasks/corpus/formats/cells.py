@@ -4,10 +4,12 @@ import re
 import unicodedata
 from contextlib import suppress
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 import orjson
 
+from tasks.base.citation import could_be_pmid
 from tasks.corpus.cleaning import is_placeholder
 from tasks.corpus.entries import first_year, one_line
 from tasks.corpus.formats.ris_tags import named_pmid
@@ -35,6 +37,8 @@ _VOLUME_AND_PAGES = re.compile(
     r"\.\s+(?:Vol\.|Conference:|\((?:pp|no pagination)|\(?\d).*| \((?:19|20)\d\d\).*"
 )
 _DATABASE = re.compile(r"(?i)med|ppr|pmc|pubmed|medline|embase|scopus|crossref|wos|cinahl")
+# Journals and indexing methods repeat.
+_is_missing = lru_cache(maxsize=4096)(is_placeholder)
 
 
 def as_cell(value: object) -> str:
@@ -59,7 +63,7 @@ def as_text(value: object, role: str) -> str:
     elif value[:2] == '{"' and role == "abstract":
         with suppress(ValueError):
             value = _nested_text(orjson.loads(value) if len(value) < MAX_VALUES else value, role, 0)
-    return "" if len(value) < 30 and is_placeholder(value) else one_line(value)
+    return "" if len(value) < 30 and _is_missing(value) else one_line(value)
 
 
 def _nested_text(value: object, role: str, depth: int) -> str:
@@ -86,6 +90,8 @@ def _is_positions(value: object) -> bool:
 
 
 def as_year(value: object) -> int | None:
+    if type(value) is int and 1500 <= value < 2200:
+        return value
     return first_year(_whole(as_cell(value).strip()))
 
 
@@ -106,7 +112,9 @@ def as_id(value: object) -> str:
 
 def as_pmid(value: object) -> str | None:
     """The number in a cell that is meant for a PMID, however it is dressed."""
-    text = unicodedata.normalize("NFKC", as_id(value)[:500])
+    if could_be_pmid(text := as_id(value)):
+        return text
+    text = unicodedata.normalize("NFKC", text[:500])
     if found := _EXPONENT.fullmatch(text):
         if len(found[2]) != int(found[3]):
             raise ValueError(f"a spreadsheet has rounded its id to {text}")
@@ -132,10 +140,12 @@ def _whole(text: str) -> str:
 def as_headings(value: object) -> list[str]:
     """One of no known shape is kept as text, to be counted as unknown where headings matter."""
     if isinstance(value, str):
-        value = [] if len(value) < 30 and is_placeholder(value) else _split(value.strip())
+        value = [] if len(value) < 30 and _is_missing(value) else _split(value.strip())
     listed = value if isinstance(value, list) else [value]
-    texts = [one.strip() if isinstance(one, str) else _heading(one) for one in listed]
-    return list(filter(None, texts))
+    try:
+        return list(filter(None, map(str.strip, listed)))
+    except TypeError:
+        return list(filter(None, map(_heading, listed)))
 
 
 def _heading(value: object) -> str:

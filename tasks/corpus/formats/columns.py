@@ -35,13 +35,13 @@ class Layout:
             names[self.roles[role][0]] == role for role in _OWN_NAMES if role in self.roles
         )
         """Whether the names are those that ``meshline convert`` prints."""
+        self.is_empty = self.roles.keys().isdisjoint(("pmid", "id", "title", "abstract"))
         self._sources = {at for at, name in enumerate(names) if name.lower() in ("so", "source")}
 
     def citation(self, values: Sequence[Any], trusts_id: bool) -> Citation:
         """Only with ``trusts_id`` is a number under the name ``id`` a PMID."""
-        roles, database = self.roles, ""
-        if "database" in roles:
-            database = self._text(values, "database")
+        roles = self.roles
+        database = self._text(values, "database") if "database" in roles else ""
         identifier, is_pmid = self._identifier(values, database, trusts_id)
         year = None
         for at in roles.get("year", ()):
@@ -92,8 +92,8 @@ class Layout:
             text = cells.as_id(values[roles["id"][0]])
             if text[:1] in "Pph" and (pmid := cells.as_pmid(text)):
                 return pmid, True
-            marks = (cells.as_cell(values[at]).lower() for at in roles.get("id_is_local", ()))
-            return text, trusts_id and self.is_own and "true" not in marks
+            is_local = "id_is_local" in roles and values[roles["id_is_local"][0]] is True
+            return text, trusts_id and self.is_own and not is_local
         for role in ("link", "note"):
             for at in roles.get(role, ()):
                 if pmid := cells.mentioned_pmid(values[at], role):
@@ -164,7 +164,7 @@ def read_records(
         if names != layout.names:
             layout = layout_of(names, options.columns)
             notices.see(names, values)
-        if layout.roles.keys().isdisjoint(("pmid", "id", "title", "abstract")):
+        if layout.is_empty:
             yield Unreadable(place, "it has no id, title or abstract")
             continue
         try:
