@@ -46,7 +46,7 @@ _AFTER_SENTENCE = re.compile(r"(?:^|[.!?。][)\"”]?|[\]\n])\s*\Z")
 _SECOND_ITEM = re.compile(r"\([bB]\)")
 _PUBLISHER = re.compile(r"Ltd|Inc\b|Society|Authors?\b|Elsevier|Wiley|reserved")
 _LABEL = re.compile(r"(?!http|(?i:doi|url|e-?mail)\b)[^\W\d][\w /&-]{2,40}:")
-_WORD = re.compile(r"(?:https?:|www\.)\S+|\S+@\S+|([^\W\d_][\w'’-]*)")
+_WORD = re.compile(r"(?:https?:|www\.)\S+|\S{1,64}@\S+|([^\W\d_][\w'’-]*)")
 _BETWEEN_NAMES = re.compile(
     "an?|al|and|as|at|authors?|behalf|by|d[aeiou]?s?|del(la)?|der|die|e[nt]?|employers?|exclusive"
     "|exclusively|for|für|imprint|in|its|la|licen[cs]ee?|o[fnr]|originally|part|por|published"
@@ -65,7 +65,9 @@ _HOLDER = re.compile(
     r"(?:Ltd|Inc|LLC|GmbH|AG|BV|B\.V|SAS|IEEE|[Aa]uthors?(?:\(s\))?)\.?(?= ?[A-Z])"
 )
 _MOST_NAME_WORDS = 30
-_MOST_NOTICES = 20
+_MOST_NOTICES = 50
+_LONGEST_NOTICE = 3000
+_ODD_BLANK = re.compile("[\xa0\u2009\u202f]")
 
 # Looking for these is far quicker than looking for a notice.
 _ANYWHERE = ("©", "ⓒ", "opyright", "(c)")
@@ -87,10 +89,11 @@ def without_rights(text: str) -> str:
     if not _may_have_notice(text):
         return text
     kept, done, at = [], 0, 0
+    spaced = _ODD_BLANK.sub(" ", text) if not text.isascii() else text
     for _ in range(_MOST_NOTICES):
-        if not (start := _START.search(text, at)):
+        if not (start := _START.search(spaced, at)):
             break
-        end = start.end() if start["whole"] else _end_of_notice(text, start, done)
+        end = start.end() if start["whole"] else _end_of_notice(spaced, start, done)
         at = end or start.end()
         if end:
             kept.append(text[done : start.start()])
@@ -110,7 +113,8 @@ def _end_of_notice(text: str, start: re.Match[str], previous_end: int) -> int | 
     leads, at = not text[: start.start()].strip(), start.end()
     trusted = follows_sentence and bool(start["dated"] or start["sure"])
     end = None
-    while at < len(text) and (stop := _SENTENCE_END.search(text, at)):
+    limit = min(len(text), at + _LONGEST_NOTICE)
+    while at < limit and (stop := _SENTENCE_END.search(text, at, limit)):
         sentence = text[at : stop.end()]
         if end and _LABEL.match(sentence):
             break

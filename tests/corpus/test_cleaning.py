@@ -18,6 +18,7 @@ NOTICES = [
     "Copyright © 2019 Elsevier B.V. All rights reserved.",
     "Crown Copyright (C) 2011. Published by Elsevier Ltd. All rights reserved.",
     "Published by Elsevier Inc.",
+    "Copyright\xa0©\xa02019 Example Society.",
     "(c) 2020 The Authors. Pond Medicine published by Example Periodicals LLC.",
     "© 2021, The Author(s), under exclusive licence to Example Press Switzerland AG.",
     "© 2020 by the authors. Licensee MDPI, Basel, Switzerland.",

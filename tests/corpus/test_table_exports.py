@@ -10,7 +10,9 @@ import pytest
 
 from tasks.base.errors import InputError, SettingsError
 from tasks.corpus.cleaning import cleaned
+from tasks.corpus.duplicates import NO_ID
 from tasks.corpus.names import HeadingResolver
+from tasks.corpus.parsed import RECORDS, load_keys, pmid_keys, write_parsed
 from tasks.corpus.reading import read_current
 from tasks.mesh.vocabulary import Descriptor, Vocabulary
 from tests.corpus.writers import read
@@ -265,3 +267,36 @@ def test_only_a_pmid_replaces_a_record():
     ):
         assert len(current(text, text)) == 3
     assert [one.id for one in current("pubmed id,title\n0,T\n0,U")] == [None, None]
+
+
+@pytest.mark.parametrize("around", ["```json\n{}\n```\n", "// exported today\n{}"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"title": "A"}\n{"title": "B"}',
+        '[\n{"title": "A"},\n{"title": "B"}\n]',
+        '{"title": {"0": "A", "1": "B"}, "year": {"0": null, "1": 2020}}',
+        '{"title": ["A", "B"], "year": [null, 2020]}',
+    ],
+)
+def test_json_that_was_pasted_or_written_by_column(around, text):
+    assert [one.title for one in read(around.format(text))] == ["A", "B"]
+
+
+def test_a_date_that_a_spreadsheet_shows_as_a_number():
+    assert [one.year for one in read("title,date\nT,44196\nT,44197")] == [2020, 2021]
+
+
+def test_a_trial_from_the_registrys_service():
+    names = {"nctId": "NCT00000001", "officialTitle": "Longer", "briefTitle": T}
+    study = {"identificationModule": names, "descriptionModule": {"briefSummary": A}}
+    [one] = read(json.dumps({"studies": [{"protocolSection": study}]}))
+    assert (one.id, one.title, one.abstract) == ("NCT00000001", T, A)
+
+
+def test_training_replaces_records_by_pmid_alone(tmp_path):
+    (path := tmp_path / "joined.csv").write_text("id,title\n5,<b>A</b>\nPMID,title\n5,B\n")
+    write_parsed(path, tmp_path)
+    keys, _ = load_keys([tmp_path], resolver())
+    assert (keys["id"].tolist(), pmid_keys(keys).tolist()) == ([5, 5], [NO_ID, 5])
+    assert pq.read_table(tmp_path / RECORDS)["title"].to_pylist() == ["A", "B"]

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from contextlib import suppress
+from datetime import date, timedelta
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -24,6 +25,8 @@ _HEADING_KEYS = (
     *("DescriptorName", "descriptor", "mesh_heading", "uri", "label", "value"),
 )
 _SPREADSHEET_NUMBER = re.compile(r"\d{1,3}([,.' \xa0\u202f]\d{3})+|(\d+)[.,]0+")
+# A spreadsheet's date, shown as its count of days: 1927 to 2064.
+_SERIAL_DATE = re.compile(r"[1-5][0-9]{4}(?:\.[0-9]+)?")
 _EXPONENT = re.compile(r"(\d)[.,](\d+)E\+(\d\d?)", re.IGNORECASE)
 _PUBMED_ADDRESS = r"(?:pubmed\.ncbi\.nlm\.nih\.gov/|nih\.gov/pubmed/(?:\?term=)?)"
 # Cochrane writes "PUBMED 123", Ovid "123 [address]" and EBSCO ="123".
@@ -92,7 +95,10 @@ def _is_positions(value: object) -> bool:
 def as_year(value: object) -> int | None:
     if type(value) is int and 1500 <= value < 2200:
         return value
-    return first_year(_whole(as_cell(value).strip()))
+    text = _whole(as_cell(value).strip())
+    if _SERIAL_DATE.fullmatch(text):
+        return (date(1899, 12, 30) + timedelta(int(text[:5]))).year
+    return first_year(text)
 
 
 def journal_in_source(source: str) -> str:
@@ -156,9 +162,11 @@ def _heading(value: object) -> str:
 
 def _split(cell: str) -> Any:
     """Names hold commas and slashes, so parting names at those is left to a vocabulary."""
+    if len(cell) > MAX_VALUES:
+        raise ValueError(f"its headings take more than {MAX_VALUES:,} characters")
     if "descriptor_ui" in cell:
         return re.findall(ID_PATTERN, cell)
-    if cell.startswith("[") and len(cell) < MAX_VALUES:
+    if cell.startswith("["):
         with suppress(ValueError):
             return orjson.loads(cell)
         if quoted := re.findall(r"""'([^']*)'|"([^"]*)["]""", cell):

@@ -17,6 +17,8 @@ from tasks.corpus.formats.column_notices import ColumnNotices
 Row = tuple[str, tuple[str, ...], Sequence[Any]]
 """Its place in the file, its names and their values."""
 
+MAX_COLUMNS = 20_000
+
 _FIRST_ROWS = 10
 _FEWEST_ROW_NUMBERS = 3
 _DEEPEST_KEY = 6
@@ -124,8 +126,11 @@ def flattened(names: tuple[str, ...], values: Sequence[Any]) -> tuple[tuple[str,
     """With the keys of nested objects as paths, such as ``journalInfo.journal.title``."""
     if dict not in map(type, values):
         return names, values
-    flat = dict(_paths(zip(names, values, strict=True), "", 1))
-    return tuple(flat), list(flat.values())
+    flat = list(islice(_paths(zip(names, values, strict=True), "", 1), MAX_COLUMNS + 1))
+    if not flat or len(flat) > MAX_COLUMNS:
+        return names, list(values)
+    paths, leaves = zip(*flat, strict=True)
+    return paths, list(leaves)
 
 
 def _paths(items: Iterable[tuple[Any, Any]], parent: str, depth: int) -> Iterator[tuple[str, Any]]:
@@ -141,6 +146,8 @@ def _paths(items: Iterable[tuple[Any, Any]], parent: str, depth: int) -> Iterato
 def row_of(place: str, value: object) -> Row | Unreadable:
     if not isinstance(value, Mapping):
         return Unreadable(place, "it is not a JSON object")
+    if len(value) > MAX_COLUMNS:
+        return Unreadable(place, f"it has more than {MAX_COLUMNS:,} keys")
     return place, tuple(value), list(value.values())
 
 

@@ -8,15 +8,21 @@ from tasks.base.errors import InputError
 from tasks.corpus.entries import MAX_RECORD_CHARACTERS, Entry, ReadOptions, Unreadable
 from tasks.corpus.formats.cells import MAX_VALUES
 from tasks.corpus.formats.column_names import Chosen, lookalike_role, role_of
-from tasks.corpus.formats.columns import Row, read_records
-from tasks.corpus.formats.json_layouts import TOO_LARGE, is_citation, may_hold_citations, rows_in
+from tasks.corpus.formats.columns import MAX_COLUMNS, Row, read_records
+from tasks.corpus.formats.json_layouts import (
+    REMARKS,
+    TOO_LARGE,
+    is_citation,
+    may_hold_citations,
+    rows_in,
+)
 from tasks.corpus.formats.json_text import JsonText, decode
-from tasks.corpus.formats.table import MAX_COLUMNS
 from tasks.io.streams import Content
 
 Rows = Iterator[Row | Unreadable]
 
 _FIRST_KEY = re.compile(r'\{\s*("[^"\\]{1,100}")')
+_LINE_END = re.compile(r"\n")
 _LIST_OF_OBJECTS = re.compile(r"\[\s*\{")
 _DEEPEST_ENVELOPE = 4
 
@@ -41,7 +47,10 @@ class _Document:
         """Several documents may follow one another, as pages of an answer do."""
         try:
             while start := self._text.peek():
-                yield from self._list() if start == "[" else self._document()
+                if start in "`/#" and REMARKS.match(self._text.ahead(3)):
+                    self._text.skip_to(_LINE_END)
+                else:
+                    yield from self._list() if start == "[" else self._document()
                 self._text.take(",")
         except RecursionError:
             raise InputError(

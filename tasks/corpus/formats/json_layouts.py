@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 from tasks.corpus.entries import MAX_RECORD_CHARACTERS, Unreadable
 from tasks.corpus.formats.cells import MAX_VALUES
@@ -29,6 +30,8 @@ TOO_LARGE = (
     f"it has more than {MAX_RECORD_CHARACTERS:,} characters or {MAX_VALUES:,} values, or is nested "
     "too deeply"
 )
+REMARKS = re.compile(r"(?:(?:```|//|#)[^\r\n]*+\s*+)++")
+"""Lines around JSON that was pasted or annotated: Markdown's fences, and comments."""
 
 _LIST = re.compile(r"\[\s*(?:[{\[\]]|(?:null|\d+|\"[^\"]*\")\s*,\s*\{)")
 # BioASQ's 2013 training set opens with {'articles'=[
@@ -38,6 +41,7 @@ _OBJECT_ON_A_LINE = re.compile(r"(?:\A|[\r\n])\{[ \t]*\S[^\r\n]*(?:\}[ \t]*[\r\n
 
 def json_format(opening: str) -> str | None:
     """The reader for text that starts so, if it is JSON."""
+    opening = opening[remarks.end() :] if (remarks := REMARKS.match(opening)) else opening
     if _LIST.match(opening):
         return "json_document"
     if not opening.startswith("{"):
@@ -86,7 +90,7 @@ def _inside(value: object, chosen: Chosen, depth: int) -> list[object] | None:
         return None
     if "title" in value or names_text(value, chosen) or {"id", "pmid"} & set(map(role_of, value)):
         if ENVELOPE_KEYS.isdisjoint(value):
-            return None
+            return _transposed(value)
         lists = (one for key, one in value.items() if may_hold_citations(key, value))
         return next(
             (one for one in lists if isinstance(one, list) and _inside(one, chosen, 0)), None
@@ -102,3 +106,15 @@ def _inside(value: object, chosen: Chosen, depth: int) -> list[object] | None:
     if len(listed) > 1 and all(re.search(r"\d", key) for key, _ in listed):
         return [{"record id": key} | one for key, one in listed]
     return None
+
+
+def _transposed(columns: dict[str, Any]) -> list[object] | None:
+    """The rows, if each key holds a whole column, as pandas writes a data frame by default."""
+    cells: list[list[object]] = []
+    for column in columns.values():
+        if isinstance(column, dict) and all(map(str.isdecimal, column)):
+            column = list(column.values())
+        if not isinstance(column, list) or (cells and len(column) != len(cells[0])):
+            return None
+        cells.append(column)
+    return [dict(zip(columns, row, strict=True)) for row in zip(*cells, strict=True)]

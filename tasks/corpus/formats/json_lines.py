@@ -6,7 +6,7 @@ import orjson
 
 from tasks.corpus.entries import MAX_RECORD_CHARACTERS, Entry, ReadOptions, Unreadable, lines_of
 from tasks.corpus.formats.columns import Row, read_records
-from tasks.corpus.formats.json_layouts import TOO_LARGE, has_too_many_values, rows_in
+from tasks.corpus.formats.json_layouts import REMARKS, TOO_LARGE, has_too_many_values, rows_in
 from tasks.corpus.formats.json_text import decode
 from tasks.io.streams import Content
 
@@ -18,7 +18,7 @@ def read(content: Content, options: ReadOptions) -> Iterator[Entry]:
 def _rows(content: Content, options: ReadOptions) -> Iterator[Row | Unreadable]:
     with content.text() as text:
         for number, line in lines_of(text, content.name):
-            if line.isspace() or not line:
+            if line.isspace() or not line or REMARKS.match(line):
                 continue
             place = f"line {number}"
             try:

@@ -8,13 +8,12 @@ from tasks.base.errors import InputError
 from tasks.corpus.entries import MAX_RECORD_CHARACTERS, Entry, ReadOptions, Unreadable
 from tasks.corpus.formats.column_names import PARTS, Chosen, role_of, roles_of
 from tasks.corpus.formats.column_notices import no_text_column
-from tasks.corpus.formats.columns import Row, read_records
+from tasks.corpus.formats.columns import MAX_COLUMNS, Row, read_records
 
 Cells = tuple[str, list[str]]
 """A row's place in the file, and its cells."""
 
 HEADER_WITHIN_ROWS = 30
-MAX_COLUMNS = 20_000
 MAX_EMPTY_ROWS = 1_100_000
 """One after another. A spreadsheet may save its whole million rows."""
 
@@ -110,7 +109,7 @@ def _first_label(rows: Sequence[list[str]]) -> int | None:
     if "title" not in roles or is_header(rows[start := roles.index("title")]):
         return None
     others = [at for at in range(start + 1, len(rows)) if roles[at] in PARTS and any(rows[at][1:])]
-    if not others or not any(rows[start][1:]):
+    if not others:
         return None
     # "Abstract" may also be the title of one article in an ordinary table.
     in_capitals = all(label.isupper() for label in labels[start : others[0] + 1])
