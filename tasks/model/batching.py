@@ -39,16 +39,20 @@ def _items(given: Any) -> Iterable[object]:
     if hasattr(given, "columns") and hasattr(given, "__arrow_c_stream__"):
         return _rows(given)
     if hasattr(given, "isna") and hasattr(given, "items"):
-        values = _without_gaps(given).tolist()
-        # A row of a pandas frame is labelled by the frame's columns.
-        if all(isinstance(label, str) for label in given.index) and names_text(given.index):
-            return [dict(zip(given.index, values, strict=True))]
-        return _cells(values, given.name)
+        return _from_series(given)
     if isinstance(given, pa.Array | pa.ChunkedArray):
         return _cells(given.to_pylist(), None)
     if hasattr(given, "__arrow_c_stream__"):
         return _cells(list(given), getattr(given, "name", None))
     return given
+
+
+def _from_series(series: Any) -> Iterable[object]:
+    """A row of a pandas frame is labelled by the frame's columns. Any other is a column."""
+    values = _without_gaps(series).tolist()
+    if all(isinstance(label, str) for label in series.index) and names_text(series.index):
+        return [dict(zip(series.index, values, strict=True))]
+    return _cells(values, series.name)
 
 
 def _without_gaps(frame: Any) -> Any:

@@ -147,7 +147,7 @@ def as_headings(value: object) -> list[str]:
     """One of no known shape is kept as text, to be counted as unknown where headings matter."""
     if isinstance(value, str):
         value = [] if len(value) < 30 and _is_missing(value) else _split(value.strip())
-    listed = value if isinstance(value, list) else [value]
+    listed: list[Any] = value if isinstance(value, list) else [value]
     try:
         return list(filter(None, map(str.strip, listed)))
     except TypeError:
