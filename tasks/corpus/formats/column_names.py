@@ -163,7 +163,8 @@ def _nested(
                 break
     lacking = {"title", "abstract"} - {role for role, _, _ in direct}
     texts = [end for end in ends if end[0] in lacking and _looks_like(names[end[2]], end[0])]
-    titles = sorted((end[1], end[2]) for end in (*direct, *texts) if end[0] == "title")
+    found = [*direct, *(end[:3] for end in texts)]
+    titles = sorted((rank, at) for role, rank, at in found if role == "title")
     home = names[titles[0][1]] if titles else ""
     beside = [end for end in ends if home.startswith(f"{end[3]}.")]
     return [end[:3] for end in dict.fromkeys(texts + beside)]
