@@ -21,13 +21,14 @@ from tasks.base.arrays import Array
 from tasks.base.batch import FIELDS
 from tasks.base.counts import Counts
 from tasks.base.predictions import Predictions
-from tasks.members.reranker.background import TRAITS
+from tasks.members.loading import load_member
+from tasks.members.reranker.context import STATISTICS
 from tasks.members.reranker.corrections import Corrections
-from tasks.members.reranker.lessons import Lessons
-from tasks.members.reranker.member import Reranker, decide
+from tasks.members.reranker.examples import Examples
+from tasks.members.reranker.member import decide
 from tasks.members.reranker.ranker import Ranker
-from tasks.members.reranker.task import Panel
 from tasks.members.reranker.train import rank_by_fold
+from tasks.members.task import MemberStages
 from tasks.model.model import Model
 from tasks.report import plots
 from tasks.report.page import render_chart
@@ -37,12 +38,12 @@ from tasks.scoring.gold import Gold
 from tasks.text.dataset import BATCH_SIZE, Dataset
 
 _TEXT = {
-    "The heading's frequency and traits": TRAITS,
+    "The heading's frequency and traits": STATISTICS,
     "Words of the heading's terms": ("coverage", "title_coverage"),
     "Journal": ("journal_",),
     "Stated ages": ("age_",),
 }
-_LINKS = {"Co-occurrence": ("companions",), "The MeSH tree": ("ancestors", "parents")}
+_LINKS = {"Co-occurrence": ("cooccurrence",), "The MeSH tree": ("ancestors", "parents")}
 # The trees' seed alone moves the scores as much as most kinds of evidence do.
 _SEEDS = 5
 
@@ -50,34 +51,38 @@ _SEEDS = 5
 def ablation(systems: Systems) -> str:
     data, system = systems.sources.open(), systems["reranker"]
     build(system.member)
-    whole = Reranker.read(system.member.member_folder, data.headings)
+    whole = load_member(system.member.member_folder, data.headings)
     settings = systems.settings.reranker.model_copy(
         update={"title_only_share": 0, "no_journal_share": 0}
     )
-    panel = Panel.of(systems.sources, systems.each(whole.needs))
-    lessons = Lessons.of(*panel.open(), settings, systems.settings.seed)
+    trained = MemberStages.of(systems.sources, systems.each(whole.needs)).open()
+    examples = Examples.of(trained, whole.needs, settings, systems.settings.seed)
     folds, features = (
-        np.arange(len(lessons.sources)) % 2,
-        data.features("validation").take(lessons.sources),
+        np.arange(len(examples.validation_rows)) % 2,
+        data.features("validation").take(examples.validation_rows),
     )
-    gold = data.gold("validation").take(lessons.sources)
+    gold = data.gold("validation").take(examples.validation_rows)
 
     def without(
         seed: int, starts: tuple[str, ...] = (), links: tuple[str, ...] = (), corrected: bool = True
     ) -> tuple[float, float]:
         kept = {
-            name: values for name, values in lessons.evidence.items() if not name.startswith(starts)
+            name: values
+            for name, values in examples.evidence.items()
+            if not name.startswith(starts)
         }
         cut = {
             name: (rows := getattr(whole.relations, name)).where(rows.values < 0) for name in links
         }
         relations = replace(whole.relations, **cut)
-        fewer = replace(lessons, evidence=kept, relations=relations)
+        fewer = replace(examples, evidence=kept, relations=relations)
         rankers = [Ranker.fit([fewer.only(folds != fold)], settings, seed) for fold in range(2)]
-        chances = rank_by_fold(rankers, folds, lessons.candidates, kept, relations, data.headings)
-        scores = chances.scores
+        probabilities = rank_by_fold(
+            rankers, folds, examples.candidates, kept, relations, data.headings
+        )
+        scores = probabilities.scores
         if corrected:
-            corrections = Corrections.of(data.headings, features, scores, gold)
+            corrections = Corrections.of(features, scores, gold)
             scores = corrections.cross_fitted(features, 2)
         decisions = decide(data.headings, scores, whole.thresholds).decisions
         counts = Counts.by_heading(decisions, gold)

@@ -15,7 +15,7 @@ from benchmarks.peers.export import write_labels, write_matrix
 from benchmarks.peers.steps import add_work_option, installed, peer_variables, worker
 from benchmarks.timing import timed
 from tasks.members.linear.settings import SvmSettings
-from tasks.members.linear.shard import svm_of
+from tasks.members.linear.shard import join
 from tasks.members.linear.train import train_shard
 
 
@@ -29,7 +29,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     features, gold = data.features("train"), data.gold("train")
 
     def ours(shards: int = 1) -> None:
-        svm_of(train_shard(features, gold, settings, (0, shards)), data.headings, 1)
+        join([train_shard(features, gold, settings, (0, shards))])
 
     # A small shard compiles the kernels.
     ours(shards=1000)

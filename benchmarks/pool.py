@@ -17,7 +17,8 @@ from tasks.base.checkpoint import MANIFEST
 from tasks.base.task import Stage, setting, upstream
 from tasks.io.files import link_tree
 from tasks.members.linear.settings import LinearSettings
-from tasks.members.linear.task import plan_svm
+from tasks.members.registry import declarations
+from tasks.members.task import Request, plan_member
 from tasks.runtime.machine import allowed_cores
 from tasks.text.task import Sources
 
@@ -53,7 +54,10 @@ class Shards(Goal):
     def plan(self) -> Stage:
         folders = map(Path, self.inputs.splitlines())
         sources = Sources(*(Borrow(workdir=self.folder, source=folder) for folder in folders))
-        systems = [plan_svm(sources, SETTINGS, tuned) for tuned in (False, True)]
+        systems = [
+            plan_member(Request(name, declarations()[name], sources, SETTINGS))
+            for name in ("svm", "svm-tuned")
+        ]
         wholes = [stage for system in systems for stage in system]
         return AwaitShards(shards=tuple(part for whole in wholes for part in whole.parts()))
 

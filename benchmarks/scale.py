@@ -25,13 +25,11 @@ from pipeline.settings import load_settings
 from tasks.base.task import Stage, lineage, setting, upstream
 from tasks.corpus.settings import CorpusSettings
 from tasks.io.files import link_file, link_tree
-from tasks.members.cnn_multi.task import plan_cnn_multi
+from tasks.members.linear.settings import SvmSettings
 from tasks.members.linear.shard import Shard
-from tasks.members.linear.task import JoinSvm, TrainSvmShard, plan_count
+from tasks.members.linear.task import JoinSvm, TrainSvmShard
 from tasks.members.llda.settings import ChainSettings
-from tasks.members.llda.task import plan_llda
-from tasks.members.reranker.task import plan_reranker
-from tasks.members.task import System, plan_system
+from tasks.members.task import System, plan_member, plan_system
 from tasks.text.task import TrainWord2Vec
 
 SMALL, QUICK, LARGE = 100_000, 300_000, 1_000_000
@@ -56,11 +54,11 @@ class CopyShard(Stage):
         headings.save_columns(folder / "headings.txt", columns)
 
 
-def joined_copies(shard: Any) -> System:
+def joined_copies(shard: Any, settings: SvmSettings) -> System:
     """An SVM of the whole one's size. It has one shard fewer, as shards may differ by a heading."""
     copies = tuple(CopyShard(shard=shard, number=n) for n in range(shard.shard[1] - 1))
-    options = {name: getattr(shard, name) for name in ("system", "sources", "settings")}
-    return plan_system(shard.system, JoinSvm(**options, shards=copies), shard.sources)
+    joined = JoinSvm(system=shard.system, sources=shard.sources, settings=settings, shards=copies)
+    return plan_system(joined, shard.sources)
 
 
 class Scale:
@@ -112,16 +110,23 @@ class Scale:
     def members(self, seconds: float) -> str:
         systems = self.systems(LARGE, "medline")
         sources, s = systems.sources, systems.settings
+
+        def replanned(name: str, **changes: Any) -> System:
+            return plan_member(systems.request(name)._replace(**changes))
+
         trials = {"Features": finish(sources.features)}
         count = s.linear.shards
         shards = {name: systems[name].member.parts()[count // 2] for name in ("svm", "svm-tuned")}
         trials |= {f"`{name}`, one shard of {count}": finish(shards[name]) for name in shards}
-        trials["The count model"] = finish(plan_count(sources, s.linear))
-        members = (joined_copies(shards["svm-tuned"]), *systems.each(("terms", "neighbours")))
+        members = (
+            joined_copies(shards["svm-tuned"], s.linear.tuned),
+            *systems.each(("terms", "neighbours")),
+        )
+        trials["The count model"] = finish(replanned("metalabeler", needs=members[1:2]).member)
         # Any system can tell LLDA how many headings to assign.
         short = s.llda.model_copy(update={"training": _ONE_SWEEP})
-        llda = plan_llda(sources, systems["neighbours"], short, s.seed)
-        reranker = plan_reranker(sources, members, (), s.reranker, s.seed)
+        llda = replanned("llda", needs=members[2:], settings=short)
+        reranker = replanned("reranker", needs=members)
         for system in (*members, llda, reranker):
             trials[f"`{system.name}`, training"] = finish(system.member)
             if system is not reranker:
@@ -133,7 +138,7 @@ class Scale:
         once = s.word2vec.model_copy(update={"epochs": 1})
         vectors = TrainWord2Vec(sources=sources.text_only, settings=once, seed=s.seed)
         trials["Word2Vec, one epoch"] = finish(vectors)
-        multi = plan_cnn_multi(sources, vectors, s.cnn_multi, s.seed).member
+        multi = replanned("cnn-multi", word2vec=vectors).member
         trials["`cnn-multi`, training"] = start(multi, seconds)
         rows = ([name, *trial.cells()] for name, trial in trials.items())
         return markdown_table(["Stage", "CPU seconds", "Peak GB", "Disk GB"], rows)

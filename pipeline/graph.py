@@ -1,30 +1,22 @@
 """The whole graph: which stage feeds which."""
 
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
-from typing import get_args
 
 from pipeline.results import Results
-from pipeline.settings import Baseline, Network, Selection, Settings, Vote
+from pipeline.settings import Settings
 from tasks.base.task import Stage
 from tasks.corpus.task import HoldOut, plan_corpus, plan_refit
-from tasks.ensemble.task import plan_outside, plan_selection, plan_vote
-from tasks.members.baselines.task import plan_baseline
-from tasks.members.cnn.task import plan_cnn
-from tasks.members.cnn_multi.task import plan_cnn_multi
-from tasks.members.linear.task import plan_metalabeler, plan_svm
-from tasks.members.llda.task import plan_llda
-from tasks.members.neighbours.task import plan_neighbours
-from tasks.members.reranker.task import Panel, RefitReranker, plan_reranker
-from tasks.members.task import System, plan_system
-from tasks.members.terms.task import plan_terms
+from tasks.ensemble.task import plan_outside
+from tasks.members.registry import declarations
+from tasks.members.task import MemberStages, RefitMember, Request, System, plan_member, plan_system
 from tasks.model.task import SaveModel, plan_model
 from tasks.papers.task import plan_drift_studies, plan_papers
 from tasks.report.task import plan_drift_page, plan_report
 from tasks.scoring.task import plan_scores
+from tasks.text.focus import slots_of
 from tasks.text.task import TrainWord2Vec, plan_sources
-
-_VOTERS = ("svm", *get_args(Baseline))
 
 
 class Systems:
@@ -49,55 +41,44 @@ class Systems:
         return TrainWord2Vec(sources=text, settings=s.word2vec, seed=s.seed)
 
     def _plan(self, name: str) -> System:
-        sources, s = self.sources, self.settings
-        feeds_networks = any(system.startswith("cnn-features") for system in s.systems)
-        if name in ("svm", "svm-tuned"):
-            return plan_svm(sources, s.linear, tuned=name == "svm-tuned")
-        if name == "metalabeler":
-            return plan_metalabeler(sources, self["svm"], s.linear)
-        if name == "llda":
-            return plan_llda(sources, self["metalabeler"], s.llda, s.seed, s.shards)
-        if name == "terms":
-            return plan_terms(sources, s.terms, feeds_networks, s.shards)
-        if name == "neighbours":
-            return plan_neighbours(sources, s.neighbours, feeds_networks, s.shards)
-        if name == "cnn-multi":
-            return plan_cnn_multi(sources, self.word2vec, s.cnn_multi, s.seed, s.shards)
-        if name == "reranker":
-            names = s.having(s.reranker.members)
-            return plan_reranker(
-                sources, self.each(names), self._held_out(names), s.reranker, s.seed, s.shards
-            )
-        if name in get_args(Network):
-            evidence = self.each(("terms", "neighbours"))
-            return plan_cnn(name, sources, self.word2vec, s.focus, s.cnn, s.seed, evidence)
-        if name in get_args(Baseline):
-            return plan_baseline(name, sources, s.focus, s.baselines, s.seed)
-        return self._combine(name, name, ())
+        return plan_member(self.request(name))
 
-    def _held_out(self, names: tuple[str, ...]) -> tuple[Panel, ...]:
+    def request(self, name: str) -> Request:
+        """The system's declaration, with its settings and the planned systems that it needs."""
+        s, declared = self.settings, declarations()[name]
+        table = attrgetter(declared.section)(s) if declared.section else None
+        needs = declared.needs_in(s)
+        share, most = declared.held_out(table) if declared.held_out else (0, 0)
+        return Request(
+            name,
+            declared,
+            self.sources,
+            table,
+            self.each(needs),
+            (self._held_out(needs, share, most),) if share else (),
+            self.word2vec,
+            slots_of(s.focus),
+            s.seed,
+            s.device,
+            s.shards,
+        )
+
+    def _held_out(self, names: tuple[str, ...], share: float, most: int) -> MemberStages:
         """The same members without part of the training split, which they can then predict."""
-        share, most = self.settings.reranker.training_share, self.settings.reranker.max_citations
-        if not share:
-            return ()
         fewer = Systems(self.settings, HoldOut(corpus=self.sources.corpus, share=share, most=most))
         # Word vectors know no headings, so they need not be trained again.
         fewer.word2vec = self.word2vec
-        return (Panel.of(fewer.sources, fewer.each(names)),)
-
-    def _combine(self, name: str, method: str, others: tuple[System, ...]) -> System:
-        if method in get_args(Vote):
-            return plan_vote(name, self.sources, self.each(_VOTERS) + others, int(method[-1]))
-        members = self.each(self.settings.competitors) + others
-        return plan_selection(name, self.sources, members, self.settings.selection, method)
+        return MemberStages.of(fewer.sources, fewer.each(names))
 
     def with_outside(self) -> tuple[System, ...]:
         """The outside members, and a copy of each ensemble that they join. None is ever saved."""
         outside = tuple(plan_outside(given, self.sources) for given in self.settings.outside)
-        ensembles = self.settings.having((*get_args(Vote), *get_args(Selection))) if outside else ()
-        return outside + tuple(
-            self._combine(f"{name}-outside", name, outside) for name in ensembles
+        ensembles = self.settings.declared(lambda one: one.is_ensemble) if outside else ()
+        joined = (
+            request._replace(name=f"{request.name}-outside", needs=request.needs + outside)
+            for request in map(self.request, ensembles)
         )
+        return outside + tuple(map(plan_member, joined))
 
     def model(self, scores: Stage | None) -> SaveModel:
         s = self.settings
@@ -115,14 +96,11 @@ class RefittedSystems(Systems):
         self._scored = scored
 
     def _plan(self, name: str) -> System:
-        if name != "reranker" and name not in get_args(Selection):
+        declared = declarations()[name]
+        if not declared.learns_from_validation:
             return super()._plan(name)
-        kept = self._scored[name]
-        inputs = self.each(tuple(given.system for given in kept.test.inputs))
-        member = kept.member
-        if name == "reranker":
-            member = RefitReranker(sources=self.sources, fitted=member)
-        return plan_system(name, member, self.sources, inputs)
+        member = RefitMember(system=name, sources=self.sources, fitted=self._scored[name].member)
+        return plan_system(member, self.sources, self.each(declared.needs_in(self.settings)))
 
 
 def plan_run(
@@ -149,4 +127,7 @@ def plan_drift(
     settings: Settings, corpus: str | None, vocabulary: Path | None, workdir: Path
 ) -> Stage:
     s, splits = settings, plan_corpus(corpus, vocabulary, settings.corpus, workdir)
-    return plan_drift_page(plan_drift_studies(splits, s.features, s.linear, s.drift, s.scoring))
+    studies = plan_drift_studies(
+        splits, lambda cut: Systems(s, cut)["metalabeler"], s.drift, s.scoring
+    )
+    return plan_drift_page(studies)

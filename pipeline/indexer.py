@@ -1,6 +1,7 @@
 """MeSH headings for citations, from Python."""
 
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,9 +12,10 @@ import pyarrow as pa
 
 from tasks.base.arrays import Flags
 from tasks.base.batch import Batch
-from tasks.base.citation import Citation, citation_table
+from tasks.base.citation import Citation
 from tasks.base.lexicon import UNKNOWN
 from tasks.base.predictions import Predictions
+from tasks.corpus.cleaning import cleaned_table
 from tasks.model.batching import CitationLike, citations_of, in_batches
 from tasks.model.choice import Chosen, Cutoff
 from tasks.model.model import Model
@@ -88,7 +90,7 @@ class Indexer:
     ) -> Iterator[Suggestion]:
         """As ``suggest``, in constant memory, and in several processes when ``workers`` > 1."""
         job = partial(_index, self.model, self.model.system(system), Cutoff(limit, threshold))
-        done = map_in_order(job, in_batches(citations_of(citations)), workers)
+        done = map_in_order(job, in_batches(citations_of(citations, _warn_of_unread_keys)), workers)
         return (one for batch, result in done for one in self._suggestions(batch, *result))
 
     def choose(
@@ -101,7 +103,7 @@ class Indexer:
         threshold: float | None = None,
     ) -> list[Suggestion]:
         """Suggestions from predictions that the caller had ``model`` make for these citations."""
-        batch = batch or self.model.batch(citation_table(citations))
+        batch = batch or self.model.batch(cleaned_table(citations))
         return self._suggestions(citations, *_chosen(batch, predictions, Cutoff(limit, threshold)))
 
     def _suggestions(
@@ -125,6 +127,11 @@ class Indexer:
                 citations, spans, chosen.best, unreadable.tolist(), strict=True
             )
         ]
+
+
+def _warn_of_unread_keys(notice: str) -> None:
+    if "Not read:" in notice:
+        warnings.warn(notice, stacklevel=2)
 
 
 def _index(model: Model, system: str, cutoff: Cutoff, citations: pa.Table) -> tuple[Chosen, Flags]:

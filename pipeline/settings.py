@@ -2,55 +2,42 @@
 
 import difflib
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from operator import attrgetter
 from pathlib import Path
-from typing import Any, Literal, Self, get_args
+from typing import Any, Self, get_args
 
-from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic import BaseModel, Field, ValidationError, create_model, model_validator
 from pydantic_core import ErrorDetails
 
 from tasks.base.errors import SettingsError
 from tasks.base.settings import Section
 from tasks.corpus.settings import CorpusSettings
-from tasks.ensemble.settings import OutsideMember, SelectionSettings
-from tasks.members.baselines.settings import BaselineSettings
-from tasks.members.cnn.settings import CnnSettings
-from tasks.members.cnn_multi.settings import CnnMultiSettings
-from tasks.members.linear.settings import LinearSettings
-from tasks.members.llda.settings import LldaSettings
-from tasks.members.neighbours.settings import NeighboursSettings
-from tasks.members.reranker.settings import RerankerSettings
-from tasks.members.terms.settings import TermsSettings
+from tasks.ensemble.settings import OutsideMember
+from tasks.members.declaration import Declaration
+from tasks.members.member import with_needs
+from tasks.members.registry import declarations
+from tasks.members.training import Device
 from tasks.papers.settings import DriftSettings
 from tasks.scoring.settings import ScoringSettings
+from tasks.text.focus import slots_of
 from tasks.text.settings import FeatureSettings, FocusSettings, Word2VecSettings
 
 PROFILES = Path(__file__).resolve().parents[1] / "config"
 
-WholeMember = Literal[
-    "svm", "svm-tuned", "metalabeler", "llda", "neighbours", "terms", "cnn-multi", "reranker"
-]
-Network = Literal[
-    "cnn-rand", "cnn-pre", "cnn-vote2", "cnn-features", "cnn-features-vote2", "cnn-features-best"
-]
-Baseline = Literal["nb", "lr", "svm-huber", "ada", "ada-over"]
-Vote = Literal["vote2", "vote3"]
-Selection = Literal["improve-f", "improve-micro-f", "mule", "mule-macro"]
-SystemName = Literal[WholeMember, Network, Baseline, Vote, Selection]
 
+class _SharedSettings(Section):
+    """The keys and tables that belong to no one member."""
 
-class Settings(Section):
-    """What a run trains, scores and saves."""
+    host_keys = ("shards", "device", "outside", "drift")
 
-    systems: tuple[SystemName, ...] = Field(
-        (*get_args(WholeMember), "cnn-rand", "cnn-pre", "mule", "mule-macro"), min_length=1
-    )
+    systems: tuple[str, ...] = Field(min_length=1)
     """The systems to train and score. What they build on is trained too."""
-    default_system: SystemName = "mule"
+    default_system: str = "mule"
     """The one that the saved model uses unless told otherwise."""
-    benched: tuple[SystemName, ...] = ()
+    benched: tuple[str, ...] = ()
     """Scored, but not offered to MULE."""
-    saved: tuple[SystemName, ...] = ("neighbours", "terms", "reranker")
+    saved: tuple[str, ...] = ()
     """Saved in the model if the run has them, beside the default system and what it needs."""
     outside: tuple[OutsideMember, ...] = ()
     """Other indexers' predictions, to score and to combine with ours."""
@@ -63,61 +50,103 @@ class Settings(Section):
     shards: int = Field(1, ge=1, le=1024)
     """Tasks that share a split's citations when a slower member predicts it."""
 
+    device: Device = "auto"
+    """Where networks train. `auto` uses a CUDA card if it passes a trial step, and else the CPU;
+    with `cuda` an unusable card is an error."""
+
     corpus: CorpusSettings = CorpusSettings()
     features: FeatureSettings = FeatureSettings()
     word2vec: Word2VecSettings = Word2VecSettings()
     focus: FocusSettings = FocusSettings()
-    linear: LinearSettings = LinearSettings()
-    baselines: BaselineSettings = BaselineSettings()
-    llda: LldaSettings = LldaSettings()
-    cnn: CnnSettings = CnnSettings()
-    cnn_multi: CnnMultiSettings = CnnMultiSettings()
-    terms: TermsSettings = TermsSettings()
-    neighbours: NeighboursSettings = NeighboursSettings()
-    reranker: RerankerSettings = RerankerSettings()
-    selection: SelectionSettings = SelectionSettings()
     scoring: ScoringSettings = ScoringSettings()
     drift: DriftSettings = DriftSettings()
+
+
+def _with_member_tables() -> Any:
+    tables: dict[str, Any] = {}
+    for declared in declarations().values():
+        key, schema = declared.section, declared.settings
+        if not (key and schema):
+            continue
+        if key in _SharedSettings.model_fields or tables.setdefault(key, schema) is not schema:
+            raise SettingsError(f"The member {declared.name} needs a section other than {key}.")
+    fields: dict[str, Any] = {key: (schema, schema()) for key, schema in tables.items()}
+    return create_model("_MemberSettings", __base__=_SharedSettings, **fields)
+
+
+class Settings(_with_member_tables()):  # type: ignore[misc]
+    """What a run trains, scores and saves."""
 
     def having(self, names: Iterable[str]) -> tuple[str, ...]:
         """Those of the names that are among ``systems``."""
         return tuple(name for name in dict.fromkeys(names) if name in self.systems)
 
+    def declared(self, test: Callable[[Declaration], object]) -> tuple[str, ...]:
+        """Those of ``systems`` whose declarations pass the test, in the registry's order."""
+        return self.having(name for name, one in declarations().items() if test(one))
+
     @property
     def competitors(self) -> tuple[str, ...]:
-        members = self.having(get_args(Literal[WholeMember, Network, Baseline]))
-        return tuple(name for name in members if name not in self.benched)
+        """The systems that MULE chooses among."""
+        return self.declared(lambda one: not one.is_ensemble and one.name not in self.benched)
+
+    @property
+    def reranker_inputs(self) -> tuple[str, ...]:
+        named = self.reranker.members
+        return (
+            self.declared(lambda one: one.feeds_reranker) if named is None else self.having(named)
+        )
+
+    def with_needs(self, names: Iterable[str]) -> list[Declaration]:
+        """The declarations of these systems, and of all that they need."""
+        known = declarations()
+        return [known[name] for name in with_needs(names, lambda one: _known(one).needs_in(self))]
 
     def portable(self) -> str:
         """As JSON for a model folder, without this machine's paths and division of work."""
-        ids = dict.fromkeys(("train_ids", "validation_ids", "test_ids", "nlm"), True)
-        local: dict[str, Any] = {
-            **dict.fromkeys(("shards", "outside", "drift"), True),
-            "corpus": ids,
-            "linear": {"shards", "predict_shards"},
-            "cnn": {"networks_at_once"},
-        }
-        return self.model_dump_json(exclude=local)
+        return str(self.model_dump_json(exclude=_host_keys(self)))
 
     @model_validator(mode="after")
     def _check_systems(self) -> Self:
+        for key in ("systems", "benched", "saved", "reranker.members"):
+            for name in attrgetter(key)(self) or ():
+                _known(name, key)
         if self.default_system not in self.systems:
             raise ValueError(f"default_system is {self.default_system!r}, so systems must list it")
-        whole = set(self.competitors) & set(get_args(WholeMember))
-        if self.having(get_args(Selection)) and not whole:
+        if unfair := [
+            one for one in self.with_needs(self.reranker_inputs) if one.learns_from_validation
+        ]:
+            raise ValueError(
+                f"the reranker cannot learn from {unfair[0].name}, which saw validation data"
+            )
+        planned = self.with_needs(self.systems)
+        if "reranker" in self.systems and not self.reranker_inputs:
+            raise ValueError("the reranker needs one of reranker.members among systems")
+        selects = any(one.is_ensemble and one.learns_from_validation for one in planned)
+        if selects and all("focus" in _known(name).uses for name in self.competitors):
             raise ValueError(
                 "MULE needs a member for all headings: add one, such as svm, to systems"
             )
-        if "reranker" in self.systems and not self.having(self.reranker.members):
-            raise ValueError("the reranker needs one of reranker.members among systems")
         names = [member.name for member in self.outside]
-        if len({*names} - {*get_args(SystemName)}) < len(names):
+        if len({*names} - {*declarations()}) < len(names):
             raise ValueError("each outside member needs a name that no other system has")
-        if not (self.focus.groups or self.focus.most_frequent) and self.having(
-            get_args(Literal[Network, Baseline, Vote])
-        ):
+        if not slots_of(self.focus) and any("focus" in one.uses for one in planned):
             raise ValueError("per-heading systems need focus.groups or focus.most_frequent")
         return self
+
+
+def _known(name: str, key: str = "needs") -> Declaration:
+    if name not in declarations():
+        raise ValueError(
+            f"{key} has {name!r}, but no installed package declares that; choose among "
+            f"{', '.join(declarations())}"
+        )
+    return declarations()[name]
+
+
+def _host_keys(section: Section) -> dict[str, Any]:
+    inner = {name: _host_keys(value) for name, value in section if isinstance(value, Section)}
+    return inner | dict.fromkeys(section.host_keys, True)
 
 
 def profile_names() -> list[str]:

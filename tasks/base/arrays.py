@@ -1,12 +1,14 @@
-"""Array types, and their storage as memory-mapped ``.npy`` files."""
+"""Array types, sparse rows, and the operations on them that many stages share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+
+from tasks.io.arrays import load_array, load_mapped, save_arrays
 
 Array = NDArray[Any]
 Flags = NDArray[np.bool_]
@@ -15,15 +17,16 @@ Ints = NDArray[np.int32]
 Offsets = NDArray[np.int64]
 
 
-def save_arrays(folder: Path, **arrays: Array) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, array in arrays.items():
-        np.save(folder / f"{name}.npy", array, allow_pickle=False)
+def require(condition: object, problem: str) -> None:
+    """Checks stored arrays before a kernel, which checks no index, can read outside them."""
+    if not condition:
+        raise ValueError(problem)
 
 
-def load_array(folder: Path, name: str) -> Array:
-    # Copy-on-write keeps the array writable, so numba compiles one signature, not two.
-    return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="c", allow_pickle=False))
+def all_within(numbers: Array, low: int, stop: int) -> bool:
+    """Whether they are integers from ``low`` up to, but not including, ``stop``."""
+    is_whole = numbers.dtype.kind in "iu"
+    return is_whole and (not numbers.size or bool(low <= numbers.min() and numbers.max() < stop))
 
 
 def offsets_of(lengths: Array | Sequence[int]) -> Offsets:
@@ -126,6 +129,15 @@ class SparseRows(NamedTuple):
         offsets = offsets_of(keep)[self.offsets]
         return SparseRows(offsets, self.columns[keep], self.values[keep], self.width)
 
+    def as_ones(self) -> "SparseRows":
+        return self._replace(values=np.ones_like(self.values))
+
+    def shortened(self) -> "SparseRows":
+        """With values of five significant bits, within 3%, which take under a byte on disk."""
+        dropped, bits = 19, self.values.view(np.uint32)
+        rounded = (bits + (1 << dropped - 1)) >> dropped << dropped
+        return self._replace(values=rounded.view(np.float32))
+
     def ranks(self) -> Ints:
         """Each entry's place in its row, from 0 for the greatest. Ties keep their order."""
         rows = self.entry_rows
@@ -170,35 +182,36 @@ class SparseRows(NamedTuple):
             parts[0].width,
         )
 
-    def save(self, folder: Path) -> None:
-        save_arrays(
-            folder,
-            offsets=self.offsets,
-            columns=self.columns,
-            values=self.values,
-            width=np.array([self.width]),
-        )
-
-    @staticmethod
-    def save_in_blocks(
-        folder: Path, offsets: Offsets, width: int, blocks: Iterable["SparseRows"]
-    ) -> None:
-        """As ``stack(blocks).save(folder)``, holding one block at a time."""
-        save_arrays(folder, offsets=offsets, width=np.array([width]))
-        paths = folder / "columns.npy", folder / "values.npy"
-        with paths[0].open("wb") as columns, paths[1].open("wb") as values:
-            for file, kind in (columns, "<i4"), (values, "<f4"):
-                header = {"descr": kind, "fortran_order": False, "shape": (int(offsets[-1]),)}
-                np.lib.format.write_array_header_1_0(file, header)
-            for block in blocks:
-                columns.write(block.columns.data)
-                values.write(block.values.data)
+    def save(self, folder: Path, store: Callable[..., None] = save_arrays) -> None:
+        store(folder, **self._asdict() | {"width": np.array([self.width])})
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        return cls(
-            load_array(folder, "offsets"),
-            load_array(folder, "columns"),
-            load_array(folder, "values"),
-            int(load_array(folder, "width")[0]),
+    def load(cls, folder: Path, height: int | None = None, width: int | None = None) -> Self:
+        """Read into memory and checked, also against the shape if that is given."""
+        rows = cls._read(folder, load_array)
+        require(rows.is_valid(), f"{folder.name} has offsets or columns out of range")
+        fits = height in (None, rows.height) and width in (None, rows.width)
+        require(fits, f"{folder.name} has the wrong shape")
+        return rows
+
+    @classmethod
+    def mapped(cls, folder: Path) -> Self:
+        """What ``save(folder, save_mapped)`` stored in a checkpoint."""
+        return cls._read(folder, load_mapped)
+
+    @classmethod
+    def _read(cls, folder: Path, load: Callable[[Path, str], Array]) -> Self:
+        offsets, columns, values, width = (load(folder, name) for name in cls._fields)
+        return cls(offsets, columns, values, int(width[0]))
+
+    def is_valid(self) -> bool:
+        offsets, columns, values, width = self
+        return bool(
+            (offsets.dtype.name, columns.dtype.name, values.dtype.name)
+            == ("int64", "int32", "float32")
+            and offsets.ndim == 1
+            and columns.shape == values.shape == (offsets[-1],)
+            and offsets[0] == 0
+            and (offsets[1:] >= offsets[:-1]).all()
+            and all_within(columns, 0, width)
         )

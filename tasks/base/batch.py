@@ -9,8 +9,9 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from tasks.base.arrays import Flags, Ints, Offsets, SparseRows, counts_of, load_array, save_arrays
+from tasks.base.arrays import Flags, Ints, Offsets, SparseRows, counts_of
 from tasks.base.lexicon import Lexicon
+from tasks.io.arrays import load_mapped, save_mapped
 from tasks.runtime.progress import track
 
 SLICE = 20_000
@@ -56,12 +57,12 @@ class Tokens:
         )
 
     def save(self, folder: Path) -> None:
-        save_arrays(folder, ids=self.ids, offsets=self.offsets, title_lengths=self.title_lengths)
+        save_mapped(folder, ids=self.ids, offsets=self.offsets, title_lengths=self.title_lengths)
         self.words.save(folder / "words.txt")
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        arrays = (load_array(folder, name) for name in ("ids", "offsets", "title_lengths"))
+        arrays = (load_mapped(folder, name) for name in ("ids", "offsets", "title_lengths"))
         return cls(Lexicon.load(folder / "words.txt"), *arrays)
 
 

@@ -1,4 +1,4 @@
-"""The columns of a citations × headings matrix."""
+"""A label set: the columns of a citations × labels matrix."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,7 +13,10 @@ from tasks.base.lexicon import UNKNOWN, Lexicon
 
 
 class Headings(Lexicon):
-    """Descriptor ids in ascending order. Columns mean something only in memory: files hold ids."""
+    """Ids in ascending order: of descriptors, qualifiers, substances or a user's own subjects.
+
+    A column is a place in this list, so whatever stores columns stores the list with them.
+    """
 
     def __init__(self, ids: Iterable[str]) -> None:
         super().__init__(sorted(dict.fromkeys(ids)))

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from tasks.base.arrays import Ints
+from tasks.io.arrays import load_text, save_text
 
 UNKNOWN = -1
 
@@ -38,9 +39,8 @@ class Lexicon:
         return [self.entries[number] for number in numbers]
 
     def save(self, path: Path) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes("".join(f"{entry}\n" for entry in self.entries).encode())
+        save_text(path, "".join(f"{entry}\n" for entry in self.entries))
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        return cls(path.read_bytes().decode().split("\n")[:-1])
+        return cls(load_text(path).split("\n")[:-1])

@@ -1,6 +1,6 @@
 """The one result type of every member and ensemble."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tasks.base.arrays import Array, Flags, Floats, Ints, SparseRows, offsets_of
+from tasks.base.arrays import Array, Flags, Floats, Ints, SparseRows, offsets_of, owners
 from tasks.base.headings import Headings
 from tasks.base.lexicon import UNKNOWN
 
@@ -86,6 +86,25 @@ class Predictions:
         )
         ordered = {name: values[order].astype(np.float32) for name, values in evidence.items()}
         return cls(headings, matrix, assigned[order], ordered)
+
+    @classmethod
+    def from_scores(
+        cls,
+        headings: Headings,
+        columns: Array,
+        scores: Iterable[Array],
+        threshold: float,
+        keep: int = 100,
+    ) -> Self:
+        """From each citation's scores for all of ``columns``: the best, and those to assign."""
+        places, values = [np.zeros(0, np.int64)], [np.zeros(0, np.float32)]
+        for row in scores:
+            best = np.argsort(-row, kind="stable")[: max(keep, int((row >= threshold).sum()))]
+            places.append(best)
+            values.append(row[best])
+        rows, kept = owners(offsets_of([len(best) for best in places[1:]])), np.concatenate(values)
+        entries = rows, columns[np.concatenate(places)], kept, kept >= threshold
+        return cls.from_entries(headings, len(places) - 1, *entries)
 
     @classmethod
     def stack(cls, parts: Sequence["Predictions"]) -> Self:

@@ -217,23 +217,3 @@ def lineage(goal: Stage) -> list[Stage]:
 
     visit(goal)
     return list(found.values())
-
-
-class MemberStage(Stage):
-    """A stage that saves a member in ``MEMBER`` below its folder.
-
-    Beside it may lie ``TRAINING``, JSON facts for the metrics and the report (``train_examples``,
-    ``curves``), and, for a member fitted on the validation split, ``CROSS_FITTED`` predictions.
-    ``LEAVE_ONE_OUT`` holds those for the training split, each made without that citation.
-    """
-
-    MEMBER: ClassVar[str] = "member"
-    TRAINING: ClassVar[str] = "training.json"
-    LEAVE_ONE_OUT: ClassVar[str] = "train.parquet"
-    CROSS_FITTED: ClassVar[str] = "validation.parquet"
-    cross_fits: bool = False
-    """Whether it writes ``CROSS_FITTED``."""
-
-    @property
-    def member_folder(self) -> Path:
-        return self.folder / self.MEMBER

@@ -37,6 +37,8 @@ class NlmSettings(Section):
 class CorpusSettings(Section):
     """Which citations are used, and how they are split. Order is by year, then PMID."""
 
+    host_keys = ("train_ids", "validation_ids", "test_ids", "nlm")
+
     held_out_share: float = Field(default=0.1, gt=0, lt=0.5)
     """The newest such share is the test split, and as many before it the validation split."""
     max_test: int = Field(default=50_000, ge=1)

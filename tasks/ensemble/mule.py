@@ -29,7 +29,7 @@ METHODS = {
 }
 
 
-class Entrant(NamedTuple):
+class Competitor(NamedTuple):
     """A member's assigned headings on the validation split, and the columns that it covers."""
 
     decisions: SparseRows
@@ -60,7 +60,7 @@ class Choice:
         by_chosen = self.covers[np.arange(len(self.chosen)), self.chosen]
         return np.flatnonzero(by_chosen).astype(np.int32)
 
-    def evidence(self, headings: Headings) -> pa.Table:
+    def statistics(self, headings: Headings) -> pa.Table:
         """A row for each heading that occurred or was assigned, and each member that covers it."""
         seen = (self.counts.assigned + self.counts.gold).any(axis=1, keepdims=True)
         is_best = np.arange(len(self.members)) == self.best
@@ -85,7 +85,7 @@ class Choice:
 
 
 def choose(
-    entrants: Mapping[str, Entrant],
+    competitors: Mapping[str, Competitor],
     gold: SparseRows,
     trained: Flags,
     method: str,
@@ -93,12 +93,12 @@ def choose(
 ) -> Choice:
     """``trained`` flags the headings of the training split, which M1 must cover."""
     micro, tested = METHODS[method]
-    decisions = [entrant.decisions for entrant in entrants.values()]
+    decisions = [competitor.decisions for competitor in competitors.values()]
     by_member = [Counts.by_heading(rows, gold) for rows in decisions]
     counts = Counts(*(np.stack(part, axis=1) for part in zip(*by_member, strict=True)))
     covers = np.zeros(counts.hits.shape, bool)
-    for member, entrant in enumerate(entrants.values()):
-        covers[entrant.covered, member] = True
+    for member, competitor in enumerate(competitors.values()):
+        covers[competitor.covered, member] = True
 
     reach = covers[trained].sum(axis=0)
     overall = counts.pooled.f if micro else counts.macro_f
@@ -118,7 +118,7 @@ def choose(
     won = np.bincount(chosen, gain[np.arange(len(chosen)), chosen], len(decisions))
     worth = won if micro else ratio(won, (counts.gold[:, best] > 0).sum())
     chosen = np.where(worth[chosen] >= settings.least_gain, chosen, best)
-    return Choice(tuple(entrants), best, chosen, covers, counts, b, c, gain, p, p_holm)
+    return Choice(tuple(competitors), best, chosen, covers, counts, b, c, gain, p, p_holm)
 
 
 def _micro_gain(counts: Counts, best: int) -> Array:

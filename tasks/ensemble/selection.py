@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+import pyarrow.parquet as pq
 
 from tasks.base.arrays import Array, Ints
 from tasks.base.batch import Batch
@@ -13,12 +14,14 @@ from tasks.base.headings import Headings
 from tasks.base.predictions import Predictions
 from tasks.io.files import read_json, write_json
 from tasks.members.member import Member, stored_covered, stored_needs
+from tasks.members.training import Training
 
 
 class Selection(Member):
     """Members' scores do not share a scale, so it shows those of the first in ``needs``, M1."""
 
-    kind = "selection"
+    STATISTICS = "statistics.parquet"
+    """Lies beside the member in its checkpoint: each heading's counts and p-values."""
 
     def __init__(
         self,
@@ -51,6 +54,24 @@ class Selection(Member):
         places[used] = np.arange(len(used))
         needs = tuple(members[member] for member in used)
         return cls(headings, covered, needs, places[chosen], calibrated)
+
+    @classmethod
+    def train(cls, training: Training) -> Self:
+        from tasks.ensemble.mule import Competitor, choose
+
+        data, systems = training.data, training.systems
+        competitors = {
+            name: Competitor(training.validation_predictions(name).decisions, systems.covered(name))
+            for name in training.needs
+        }
+        trained, method = data.gold("train").column_counts() > 0, training.options["method"]
+        choice = choose(competitors, data.gold("validation"), trained, method, training.settings)
+        statistics = choice.statistics(data.headings)
+        pq.write_table(statistics, training.folder / cls.STATISTICS, compression="zstd")
+        calibrated = systems.is_calibrated(choice.members[choice.best])
+        return cls.of(
+            data.headings, choice.covered, choice.members, choice.best, choice.chosen, calibrated
+        )
 
     def predict(self, batch: Batch, inputs: Mapping[str, Predictions]) -> Predictions:
         return self.combine(inputs)

@@ -1,6 +1,7 @@
 """An ensemble that assigns what enough of its members assign."""
 
 from collections.abc import Mapping
+from functools import reduce
 from pathlib import Path
 from typing import Self
 
@@ -12,12 +13,11 @@ from tasks.base.headings import Headings
 from tasks.base.predictions import Predictions
 from tasks.io.files import read_json, write_json
 from tasks.members.member import Member, stored_covered, stored_needs
+from tasks.members.training import Training
 
 
 class Vote(Member):
     """A heading's score is the share of the members that assign it."""
-
-    kind = "vote"
 
     def __init__(
         self, headings: Headings, covered: Ints, needs: tuple[str, ...], votes: int
@@ -26,6 +26,12 @@ class Vote(Member):
         self.covered = covered
         self.needs = needs
         self.votes = votes
+
+    @classmethod
+    def train(cls, training: Training) -> Self:
+        """It covers the headings that all its members cover."""
+        covered = reduce(np.intersect1d, map(training.systems.covered, training.needs))
+        return cls(training.data.headings, covered, training.needs, training.options["votes"])
 
     def predict(self, batch: Batch, inputs: Mapping[str, Predictions]) -> Predictions:
         ballots = [inputs[name].decisions for name in self.needs]

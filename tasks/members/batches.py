@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 
 from tasks.base.citation import SplitName
 from tasks.base.predictions import Predictions
-from tasks.members.member import load_member
+from tasks.members.loading import load_member
 from tasks.text.dataset import Dataset
 
 
@@ -30,8 +30,19 @@ def predict_split(
     shard: int = 0,
     shards: int = 1,
 ) -> Iterator[tuple[int, Predictions]]:
-    """``inputs`` holds the stored predictions of the systems that the member may need."""
+    """``inputs`` holds the stored predictions of the systems that the member may need.
+
+    Each citation of the training split is predicted as if training had left it out.
+    """
     member = load_member(member_folder, data.headings)
+    if split == "train":
+        gold = data.gold(split)
+        for start, batch in data.batches(split, shard, shards):
+            yield (
+                start,
+                member.predict_left_out(batch, start, gold.slice(start, start + len(batch))),
+            )
+        return
     for start, batch in data.batches(split, shard, shards):
         given = {
             name: Predictions.read(inputs[name], data.headings, start, start + len(batch))

@@ -20,4 +20,4 @@ class Reasons(NamedTuple):
 
     def filled_from(self, other: "Reasons") -> "Reasons":
         """With ``other``'s parts in place of those that are empty."""
-        return self._make(own or theirs for own, theirs in zip(self, other, strict=True))
+        return other._replace(**{name: part for name, part in self._asdict().items() if part})

@@ -1,6 +1,7 @@
 """The layout of a model folder, and the checksums that show it whole."""
 
 import json
+import posixpath
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -8,9 +9,10 @@ from typing import Any
 import xxhash
 
 from tasks.base.errors import ModelError
+from tasks.io.arrays import SAME_AS
 from tasks.io.files import file_digest, files_under, read_json, write_json
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 MANIFEST = "model.json"
 SCORES = "scores.json"
@@ -45,31 +47,39 @@ class ModelFolder:
         self.scores = self._read_sealed(SCORES)
         for name, listed in self.manifest["files"].items():
             if not (self.path / name).is_file():
-                raise self._damaged(f"{name} is missing")
+                raise self.damaged(f"{name} is missing")
             if (size := (self.path / name).stat().st_size) != listed["bytes"]:
-                raise self._damaged(f"{name} has {size:,} bytes, not {listed['bytes']:,}")
+                raise self.damaged(f"{name} has {size:,} bytes, not {listed['bytes']:,}")
 
     def verified(self, part: str) -> Path:
         """The path of a file or folder of the model, once its bytes are found unchanged."""
-        for name, listed in self.manifest["files"].items():
+        for name in self.manifest["files"]:
             if f"{name}/".startswith(f"{part}/"):
-                try:
-                    digest = file_digest(self.path / name)
-                except OSError as error:
-                    raise self._damaged(f"{name} cannot be read ({error.strerror})") from None
-                if digest != listed["xxh128"]:
-                    raise self._damaged(f"{name} has changed since it was saved")
+                self._verify(name)
+                if name.endswith(SAME_AS):
+                    original = (self.path / name).read_text(encoding="utf-8")
+                    self._verify(posixpath.normpath(posixpath.join(name, "..", original)))
         return self.path / part
+
+    def _verify(self, name: str) -> None:
+        if name not in self.manifest["files"]:
+            raise self.damaged(f"{name} is not one of its files")
+        try:
+            digest = file_digest(self.path / name)
+        except OSError as error:
+            raise self.damaged(f"{name} cannot be read ({error.strerror})") from None
+        if digest != self.manifest["files"][name]["xxh128"]:
+            raise self.damaged(f"{name} has changed since it was saved")
 
     def _read_sealed(self, name: str) -> dict[str, Any]:
         try:
             content = read_json(self.path / name)
         except OSError as error:
-            raise self._damaged(f"{name} cannot be read ({error.strerror})") from None
+            raise self.damaged(f"{name} cannot be read ({error.strerror})") from None
         except ValueError:
             content = None
         if not isinstance(content, dict):
-            raise self._damaged(f"{name} is not a JSON object")
+            raise self.damaged(f"{name} is not a JSON object")
         # A later format may seal itself another way, so its number is read first.
         version = content.get("format")
         if isinstance(version, int) and version > FORMAT_VERSION:
@@ -78,10 +88,10 @@ class ModelFolder:
                 f"release reads up to {FORMAT_VERSION}; upgrade meshline."
             )
         if content.pop("checksum", None) != _checksum(content):
-            raise self._damaged(f"{name} has changed since it was saved")
+            raise self.damaged(f"{name} has changed since it was saved")
         return content
 
-    def _damaged(self, what: str) -> ModelError:
+    def damaged(self, what: str) -> ModelError:
         return ModelError(f"The model {self.path} is damaged: {what}; copy or train it again.")
 
 

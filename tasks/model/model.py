@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import cached_property
 from pathlib import Path
 from threading import RLock
@@ -11,18 +12,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tasks.base.arrays import Flags
+from tasks.base.arrays import Flags, require
 from tasks.base.batch import Batch
 from tasks.base.errors import SettingsError
 from tasks.base.headings import Headings
 from tasks.base.predictions import Predictions
 from tasks.io.files import read_json
-from tasks.members.member import Member, load_member
+from tasks.members.loading import load_member
+from tasks.members.member import Member, predict_with_needs, with_needs
 from tasks.members.reasons import Reasons
 from tasks.mesh.vocabulary import Vocabulary
 from tasks.model.choice import Cutoff
 from tasks.model.folder import SETTINGS, SYSTEMS, TRAINING, VECTORISER, VOCABULARY, ModelFolder
-from tasks.model.training import Training
+from tasks.model.format_1 import migrated
+from tasks.model.training import TrainingCitations
 from tasks.text.tokens import tokenise
 
 if TYPE_CHECKING:
@@ -31,9 +34,11 @@ if TYPE_CHECKING:
 
 Part = TypeVar("Part")
 
+_SIGNS_OF_DAMAGE = (ValueError, LookupError, TypeError, OSError, EOFError, pa.ArrowException)
+
 
 class Model:
-    """Each part is verified and mapped when it is first used. Threads may share a model."""
+    """Each part is verified and read into memory on first use. Threads may share a model."""
 
     def __init__(self, files: ModelFolder) -> None:
         self.folder = files.path
@@ -65,7 +70,11 @@ class Model:
         if name not in self._parts:
             with self._loading:
                 if name not in self._parts:
-                    self._parts[name] = load(self._files.verified(name))
+                    try:
+                        self._parts[name] = load(self._files.verified(name))
+                    except _SIGNS_OF_DAMAGE as error:
+                        cause = " ".join(str(error).split()).rstrip(".")
+                        raise self._files.damaged(f"{name} does not load ({cause})") from error
         return cast(Part, self._parts[name])
 
     @property
@@ -88,8 +97,8 @@ class Model:
         return self._part(VECTORISER, Vectoriser.load)
 
     @property
-    def training(self) -> Training:
-        return self._part(TRAINING, Training)
+    def training(self) -> TrainingCitations:
+        return self._part(TRAINING, TrainingCitations)
 
     def system(self, name: str | None) -> str:
         """The name of one of this model's systems; the default one for None."""
@@ -100,8 +109,17 @@ class Model:
         return self.default if name is None else name
 
     def member(self, system: str) -> Member:
-        part = f"{SYSTEMS}/{self.system(system)}"
-        return self._part(part, lambda folder: load_member(folder, self.headings))
+        return self._part(f"{SYSTEMS}/{self.system(system)}", self._load_member)
+
+    def _load_member(self, stored: Path) -> Member:
+        is_old = self._files.manifest["format"] == 1
+        with migrated(stored, self.vocabulary) if is_old else nullcontext(stored) as folder:
+            member = load_member(folder, self.headings)
+        require(member.feature_count in (None, self.vectoriser.width), "it has other features")
+        # A system is listed after its needs, so none can need itself.
+        earlier = self.systems[: self.systems.index(stored.name)]
+        require(set(member.needs) <= set(earlier), "it needs a system that the model lacks")
+        return member
 
     def load_all(self) -> None:
         """Read every part now, so that the folder may then be changed or removed."""
@@ -133,10 +151,7 @@ class Model:
 
     def predict(self, batch: Batch, *systems: str) -> dict[str, Predictions]:
         """The predictions of these systems, or the default one, and of all that they need."""
-        made: dict[str, Predictions] = {}
-        for system in systems or (self.default,):
-            self._run(system, batch, made)
-        return made
+        return predict_with_needs(self.member, batch, systems or (self.default,))
 
     def decide(
         self, systems: Sequence[str], cutoff: Cutoff, citations: pa.Table
@@ -152,20 +167,9 @@ class Model:
         Where several give the same kind of reason, one that the default system needs counts.
         """
         found = dict.fromkeys(columns, Reasons())
-        for system in dict.fromkeys([*self._with_needs(self.default), *self.systems]):
+        for system in with_needs(
+            [self.default, *self.systems], lambda name: self.member(name).needs
+        ):
             for column, reasons in self.member(system).explain(batch, columns).items():
                 found[column] = found[column].filled_from(reasons)
         return found
-
-    def _with_needs(self, system: str) -> list[str]:
-        return [
-            system,
-            *(name for need in self.member(system).needs for name in self._with_needs(need)),
-        ]
-
-    def _run(self, system: str, batch: Batch, made: dict[str, Predictions]) -> Predictions:
-        if system not in made:
-            member = self.member(system)
-            inputs = {need: self._run(need, batch, made) for need in member.needs}
-            made[system] = member.predict(batch, inputs)
-        return made[system]

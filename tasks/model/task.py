@@ -1,25 +1,25 @@
 """The Luigi task that saves a run's model."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
-from tasks.base.task import MemberStage, Stage, setting, upstream
+from tasks.base.task import Stage, setting, upstream
 from tasks.io.files import read_json
-from tasks.members.task import Predict, System
-from tasks.model.save import save_model
+from tasks.members.task import MemberStages, System
+from tasks.model.export import export_model
 from tasks.text.task import Sources
 
 
 class SaveModel(Stage):
     """The model lies in ``model_folder``, apart from the checkpoint's dated manifest."""
 
-    sources: Sources = upstream()
-    members: tuple[tuple[str, MemberStage], ...] = upstream()
+    members: MemberStages = upstream()
     scores: Stage | None = upstream()
     systems: tuple[str, ...] = setting()
     default: str = setting()
     settings_json: str = setting()
     refitted: bool = setting()
+
+    version = 2
 
     @property
     def label(self) -> str:
@@ -30,10 +30,10 @@ class SaveModel(Stage):
         return self.folder / "model"
 
     def build(self, folder: Path) -> None:
-        save_model(
+        export_model(
             folder / self.model_folder.name,
-            self.sources.open(),
-            {name: stage.member_folder for name, stage in self.members},
+            self.members.sources.open(),
+            self.members.folders,
             systems=self.systems,
             default=self.default,
             settings_json=self.settings_json,
@@ -52,18 +52,10 @@ def plan_model(
 ) -> SaveModel:
     """Saves ``systems``, and those of their inputs that they turn out to need."""
     return SaveModel(
-        sources=sources,
-        members=tuple(_members_behind(system.test for system in systems).items()),
+        members=MemberStages.of(sources, systems),
         scores=scores,
         systems=tuple(system.name for system in systems),
         default=default,
         settings_json=settings_json,
         refitted=refitted,
     )
-
-
-def _members_behind(predictions: Iterable[Predict]) -> dict[str, MemberStage]:
-    members: dict[str, MemberStage] = {}
-    for stage in predictions:
-        members |= {**_members_behind(stage.inputs), stage.system: stage.member}
-    return members

@@ -1,16 +1,20 @@
 """What a model remembers of the citations that it learned from."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tasks.base.arrays import Array, Flags, load_array, save_arrays
+from tasks.base.arrays import Array, Flags
 from tasks.base.batch import Tokens
-from tasks.base.citation import CITATION_SCHEMA, Citation
+from tasks.base.citation import CITATION_SCHEMA, Citation, pmids_of
 from tasks.corpus.duplicates import NO_ID, id_key, text_key
+from tasks.corpus.minhash import signatures
+from tasks.corpus.near_copies import CopyIndex, read_signatures
+from tasks.io.arrays import load_array, save_arrays
 from tasks.runtime.progress import report
 from tasks.text.tokens import tokenise_texts
 
@@ -18,13 +22,15 @@ _SHOWN = pa.schema(map(CITATION_SCHEMA.field, ("id", "title", "journal", "year",
 _GROUP_SIZE = 512
 
 
-class Training:
+class TrainingCitations:
     """Titles, to show similar citations, and hashes, to notice scoring on training data."""
 
     def __init__(self, folder: Path) -> None:
         self._titles = pa.py_buffer((folder / "citations.parquet").read_bytes())
         self._metadata = pq.read_metadata(self._titles)
         self._hashes = {name: load_array(folder, name) for name in ("ids", "texts")}
+        signed = (folder / "signatures.npy").exists()
+        self._signatures = load_array(folder, "signatures") if signed else None
 
     def citations(self, rows: Iterable[int]) -> list[Citation]:
         """These rows of the training split, without their abstracts."""
@@ -39,13 +45,20 @@ class Training:
         return tokenise_texts(titles, [""] * len(titles))
 
     def seen(self, citations: pa.Table) -> Flags:
-        """Which have the id, or the words, of a training or validation citation."""
+        """Which have the PMID, or nearly the words, of a training or validation citation."""
         seen = np.zeros(len(citations), bool)
         for name, hashes in _hashes_of(citations).items():
             known = self._hashes[name]
             found = np.searchsorted(known, hashes, "right") > np.searchsorted(known, hashes)
             seen |= found & (hashes != NO_ID)
+        if self._signatures is not None:
+            seen |= self._copies.has_copy(signatures(citations))
         return seen
+
+    @cached_property
+    def _copies(self) -> CopyIndex:
+        assert self._signatures is not None
+        return CopyIndex(self._signatures)
 
     @staticmethod
     def write(corpus_folder: Path, folder: Path) -> None:
@@ -59,14 +72,20 @@ class Training:
         parts: list[dict[str, Array]] = []
         total = train.metadata.num_rows + validation.metadata.num_rows
         for file in (train, validation):
-            for rows in file.iter_batches(_GROUP_SIZE, columns=["id", "title", "abstract"]):
+            for rows in file.iter_batches(
+                _GROUP_SIZE, columns=["id", "id_is_local", "title", "abstract"]
+            ):
                 report(len(parts) * _GROUP_SIZE / total, "hashing the training citations")
                 parts.append(_hashes_of(rows))
         joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         save_arrays(folder, **{name: np.sort(hashes) for name, hashes in joined.items()})
+        signed = [
+            read_signatures(corpus_folder / f"{split}.parquet") for split in ("train", "validation")
+        ]
+        save_arrays(folder, signatures=np.concatenate(signed))
 
 
 def _hashes_of(citations: pa.Table | pa.RecordBatch) -> dict[str, Array]:
-    ids, titles, abstracts = (citations[name].to_pylist() for name in ("id", "title", "abstract"))
-    keys = {"ids": map(id_key, ids), "texts": map(text_key, titles, abstracts)}
-    return {name: np.fromiter(found, np.int64, len(ids)) for name, found in keys.items()}
+    titles, abstracts = (citations[name].to_pylist() for name in ("title", "abstract"))
+    keys = {"ids": map(id_key, pmids_of(citations)), "texts": map(text_key, titles, abstracts)}
+    return {name: np.fromiter(found, np.int64, len(titles)) for name, found in keys.items()}

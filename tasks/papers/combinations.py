@@ -8,7 +8,7 @@ import numpy as np
 
 from tasks.base.arrays import Array
 from tasks.base.predictions import Predictions
-from tasks.ensemble.mule import METHODS, Choice, Entrant, choose
+from tasks.ensemble.mule import METHODS, Choice, Competitor, choose
 from tasks.ensemble.selection import Selection
 from tasks.ensemble.settings import SelectionSettings
 from tasks.runtime.progress import track
@@ -48,16 +48,16 @@ def mule_tables(
     def estimates(predictions: Predictions) -> dict[str, Estimate]:
         return bootstrap.estimates(Tally.of(predictions.decisions, split.gold.matrix))
 
-    entrants, tests = {}, {}
+    competitors, tests = {}, {}
     for name in dict.fromkeys(name for names in combinations for name in names):
         decisions = Predictions.read(validation[name], headings, 0, wanted.height).decisions
-        entrants[name] = Entrant(decisions, split.covered(given[name]))
+        competitors[name] = Competitor(decisions, split.covered(given[name]))
         test = split.predictions(given[name])
         tests[name] = test.where(test.assigned)
     members = {name: estimates(test) for name, test in tests.items()}
 
     def combination(names: tuple[str, ...]) -> dict[str, Any]:
-        competing, trained = {name: entrants[name] for name in names}, split.training > 0
+        competing, trained = {name: competitors[name] for name in names}, split.training > 0
         choices = {way: choose(competing, wanted, trained, way, selection) for way in METHODS}
         ensembles = {
             way: estimates(

@@ -1,21 +1,20 @@
 """Luigi tasks that run the papers' experiments."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from tasks.base.task import Stage, setting, upstream
 from tasks.corpus.task import plan_resplit
 from tasks.ensemble.settings import SelectionSettings
 from tasks.io.files import write_json
-from tasks.members.linear.settings import LinearSettings
-from tasks.members.linear.task import plan_metalabeler, plan_svm
 from tasks.members.task import Predict, System
 from tasks.papers.settings import DriftSettings
 from tasks.scoring.settings import ScoringSettings
 from tasks.scoring.split import ScoredSplit
 from tasks.scoring.table import format_drift
 from tasks.scoring.task import ScoreSystems, files_of
-from tasks.text.settings import FeatureSettings, FocusSettings
-from tasks.text.task import Sources, plan_sources
+from tasks.text.settings import FocusSettings
+from tasks.text.task import Sources
 
 
 class TabulatePapers(Stage):
@@ -103,16 +102,14 @@ class StudyDrift(Stage):
 
 def plan_drift_studies(
     corpus: Stage,
-    features: FeatureSettings,
-    linear: LinearSettings,
+    metalabeler_on: Callable[[Stage], System],
     drift: DriftSettings,
     settings: ScoringSettings,
 ) -> Stage:
     """Plans both studies. The MetaLabeler of the whole training split is shared with a full run."""
 
     def tested(splits: Stage) -> Predict:
-        sources = plan_sources(splits, features)
-        return plan_metalabeler(sources, plan_svm(sources, linear, tuned=False), linear).test
+        return metalabeler_on(splits).test
 
     shares = sorted(set(drift.training_shares))
     resplits = [plan_resplit(corpus, share=share) for share in shares]

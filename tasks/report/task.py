@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from tasks.base.task import MemberStage, Stage, lineage, upstream
+from tasks.base.task import Stage, lineage, upstream
 from tasks.io.files import link_file, read_json
-from tasks.members.task import Predict
+from tasks.members.task import MemberStage, Predict
 from tasks.scoring.task import ScoreSystems, files_of
 from tasks.text.task import Sources
 

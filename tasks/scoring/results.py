@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from tasks.base.arrays import Array, Ints
 from tasks.base.predictions import Predictions
 from tasks.io.files import write_json
-from tasks.members.member import load_member
+from tasks.members.loading import load_member
 from tasks.runtime.progress import track
 from tasks.scoring.curves import calibration, precision_recall
 from tasks.scoring.evaluate import Evaluation

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from tasks.base.task import MemberStage, Stage, setting, upstream
-from tasks.ensemble.task import Select
+from tasks.base.task import Stage, setting, upstream
+from tasks.ensemble.selection import Selection
 from tasks.io.files import link_file, read_json
-from tasks.members.task import Predict, System
+from tasks.members.task import MemberStage, Predict, System
 from tasks.scoring.settings import ScoringSettings
 from tasks.scoring.split import SystemFiles
 from tasks.text.task import Sources
@@ -13,7 +13,7 @@ from tasks.text.task import Sources
 
 def files_of(test: Predict) -> SystemFiles:
     member = test.member
-    recorded = member.folder / MemberStage.TRAINING
+    recorded = member.folder / MemberStage.FACTS
     training = read_json(recorded) if recorded.exists() else {}
     cpu_s = member.checkpoint.manifest()["total_cpu_s"]
     return SystemFiles(test.system, member.member_folder, test.folder, cpu_s, training)
@@ -36,10 +36,9 @@ class ScoreSystems(Stage):
         systems = [files_of(test) for test in self.tests]
         write_results(self.sources.open(), systems, self.default, self.settings, folder)
         for test in self.tests:
-            if isinstance(test.member, Select):
+            if (statistics := test.member.folder / Selection.STATISTICS).exists():
                 (folder / "selections").mkdir(exist_ok=True)
-                evidence = test.member.folder / Select.EVIDENCE
-                link_file(evidence, folder / "selections" / f"{test.system}.parquet")
+                link_file(statistics, folder / "selections" / f"{test.system}.parquet")
 
 
 def plan_scores(

@@ -60,7 +60,7 @@ class Dataset:
         return self._among_features("vectoriser")
 
     def features(self, split: SplitName) -> SparseRows:
-        return SparseRows.load(self._among_features(split))
+        return SparseRows.mapped(self._among_features(split))
 
     def batches(
         self, split: SplitName, shard: int = 0, shards: int = 1

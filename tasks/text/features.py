@@ -9,10 +9,11 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from tasks.base.arrays import Floats, Ints, Offsets, SparseRows, load_array, save_arrays
+from tasks.base.arrays import Floats, Ints, Offsets, SparseRows, all_within, require
 from tasks.base.batch import Batch, Tokens
 from tasks.base.errors import InputError
 from tasks.base.lexicon import Lexicon
+from tasks.io.arrays import load_array, save_arrays
 from tasks.io.files import read_json, write_json
 from tasks.runtime.progress import track
 from tasks.text import ngrams
@@ -118,7 +119,16 @@ class Vectoriser:
         arrays = {name: load_array(folder, name) for name in _ARRAYS}
         options = read_json(folder / "vectoriser.json")
         terms = Lexicon.load(folder / "terms.txt")
-        return cls(terms, **arrays, title_zone=options["title_zone"], stem=options["stem"])
+        made = cls(terms, **arrays, title_zone=float(options["title_zone"]), stem=options["stem"])
+        require(
+            (len(terms),) == made.term_columns.shape
+            and (len(made.pairs),) == made.pair_columns.shape
+            and (made.width,) == made.idf.shape == made.zones.shape
+            and all_within(made.pairs, 0, len(terms) << 32)
+            and all_within(np.append(made.term_columns, made.pair_columns), EMPTY, made.width),
+            "its n-grams and columns disagree",
+        )
+        return made
 
 
 def _term_numbers(terms: Lexicon, words: Sequence[str], stem: bool) -> Ints:

@@ -1,5 +1,6 @@
 """The few headings that get a network or a baseline of their own."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +47,10 @@ class Focus:
         if isinstance(heading, str):
             return self._columns.get(heading.casefold())
         return int(self.by_frequency[heading]) if heading < len(self.by_frequency) else None
+
+    def columns(self, slots: Iterable[Slot]) -> list[int]:
+        """The distinct columns to train, in the slots' order."""
+        return [column for column in dict.fromkeys(map(self.column, slots)) if column is not None]
 
     def column(self, slot: Slot) -> int | None:
         """The column to train, or None when the slot is skipped."""

@@ -7,6 +7,7 @@ import pyarrow.parquet as pq
 from tasks.base.arrays import SparseRows
 from tasks.base.batch import SLICE
 from tasks.base.citation import SplitName
+from tasks.io.arrays import save_mapped
 from tasks.runtime.progress import report
 from tasks.text.dataset import Dataset
 from tasks.text.settings import FeatureSettings
@@ -32,4 +33,4 @@ def write_features(data: Dataset, settings: FeatureSettings, folder: Path) -> No
     vectoriser.save(folder / "vectoriser")
     for split in LABELLED_SPLITS:
         parts = [vectoriser.transform(part) for _, part in data.tokens(split).slices(split)]
-        SparseRows.stack(parts).save(folder / split)
+        SparseRows.stack(parts).save(folder / split, save_mapped)

@@ -42,6 +42,7 @@ class BuildFeatures(Stage):
     settings: FeatureSettings = setting()
 
     label = "features"
+    version = 2
     modules = ("tasks.text.features",)
 
     def build(self, folder: Path) -> None:

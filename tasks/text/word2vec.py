@@ -6,9 +6,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from tasks.base.arrays import Floats, load_array, save_arrays
+from tasks.base.arrays import Floats
 from tasks.base.errors import InputError, MeshlineError
 from tasks.base.lexicon import Lexicon
+from tasks.io.arrays import load_mapped, save_mapped
 from tasks.runtime.progress import report
 from tasks.text.dataset import Dataset
 from tasks.text.settings import Word2VecSettings
@@ -20,12 +21,12 @@ class WordVectors(NamedTuple):
     """Words × dimensions."""
 
     def save(self, folder: Path) -> None:
-        save_arrays(folder, vectors=self.vectors)
+        save_mapped(folder, vectors=self.vectors)
         self.words.save(folder / "words.txt")
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(Lexicon.load(folder / "words.txt"), load_array(folder, "vectors"))
+        return cls(Lexicon.load(folder / "words.txt"), load_mapped(folder, "vectors"))
 
 
 def _write_corpus(data: Dataset, path: Path) -> Counter[str]:

@@ -3,6 +3,7 @@ import pytest
 from scipy import sparse
 
 from tasks.base.arrays import SparseRows
+from tasks.io.arrays import load_array, load_text, save_arrays, save_text, store_once
 
 
 @pytest.fixture(params=range(5))
@@ -36,3 +37,34 @@ def test_ranks_fall_with_the_value_and_ties_keep_their_order(dense):
     rows = rows_of(dense)
     expected = [np.argsort(np.argsort(-row[row != 0], kind="stable")) for row in dense]
     np.testing.assert_array_equal(rows.ranks(), np.concatenate(expected))
+
+
+def test_shortened_values_are_within_a_32nd():
+    values = np.random.default_rng(0).standard_cauchy(5000).astype(np.float32)
+    rows = SparseRows(np.array([0, 5000]), np.zeros(5000, np.int32), values, 1).shortened()
+    np.testing.assert_allclose(rows.values, values, rtol=1 / 32)
+    assert len(np.unique(np.frexp(abs(rows.values))[0])) == 16
+
+
+@pytest.mark.parametrize("kind", ["?", "i1", "u1", "i2", "i4", "u4", "i8", "f2", "f4", "f8"])
+@pytest.mark.parametrize("shape", [(), (0,), (3, 5), (4099,), (3, 1367, 3)])
+@pytest.mark.parametrize("rising", [False, True])
+def test_any_array_comes_back_as_it_was_saved(tmp_path, kind, shape, rising):
+    size = int(np.prod(shape)) * np.dtype(kind).itemsize
+    array = np.frombuffer(np.random.default_rng(size).bytes(size), kind)
+    array = (np.sort(array) if rising else array).reshape(shape).T
+    save_arrays(tmp_path, saved=array)
+    loaded = load_array(tmp_path, "saved")
+    assert (loaded.dtype, loaded.shape, loaded.tobytes()) == (kind, array.shape, array.tobytes())
+    assert loaded.flags.c_contiguous and loaded.flags.writeable
+
+
+def test_repeated_arrays_and_texts_are_stored_once(tmp_path):
+    array, text = np.arange(5000), "ünï\n" * 5000
+    for folder in (tmp_path / "a", tmp_path / "b" / "deeper"):
+        save_arrays(folder, same=array)
+        save_text(folder / "same.txt", text)
+    store_once(tmp_path)
+    assert [path.suffix for path in folder.iterdir()] == [".same", ".same"]
+    np.testing.assert_array_equal(load_array(folder, "same"), array)
+    assert load_text(folder / "same.txt") == text

@@ -1,4 +1,4 @@
-from typing import get_args
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -7,24 +7,31 @@ from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.metrics import f1_score
 from sklearn.naive_bayes import MultinomialNB
 
-from pipeline.settings import Baseline
 from tasks.base.arrays import SparseRows
 from tasks.members.baselines.settings import BaselineSettings
-from tasks.members.baselines.task import plan_baseline
-from tasks.members.baselines.train import train_baseline
-from tasks.members.member import load_member
+from tasks.members.loading import load_member
+from tasks.members.registry import declarations
+from tasks.members.training import Training
 from tasks.text.settings import FocusSettings, HeadingGroup
 from tests.invented import DESCRIPTORS
-from tests.stages import build
+from tests.stages import build, plan
 
 SETTINGS = BaselineSettings(ada_rounds=15, ada_features=50)
 COLUMN = 5
+BASELINES = ("nb", "lr", "svm-huber", "ada", "ada-over")
 
 
 def trained(name, dataset, gold=None, settings=SETTINGS):
     gold = gold or dataset.gold("train")
     features = dataset.features("train")
-    return train_baseline(name, features, gold, dataset.headings, [COLUMN], settings, 7)
+    data = SimpleNamespace(
+        headings=dataset.headings, features=lambda _: features, gold=lambda _: gold
+    )
+    declared = declarations()[name]
+    training = Training(
+        data, settings, 7, None, None, (), None, options=declared.options, focus=[COLUMN]
+    )
+    return declared.member_class.train(training)
 
 
 def predicted(member, dataset):
@@ -79,7 +86,7 @@ def test_stumps_vote_as_adaboost_does(dataset, monkeypatch, name):
     assert weights[labels].sum() == pytest.approx((~labels if "over" in name else labels).sum())
 
 
-@pytest.mark.parametrize("name", get_args(Baseline))
+@pytest.mark.parametrize("name", BASELINES)
 def test_a_heading_of_every_citation_is_always_assigned(dataset, name):
     height = dataset.size("train")
     ones = np.ones(height, np.float32)
@@ -88,11 +95,11 @@ def test_a_heading_of_every_citation_is_always_assigned(dataset, name):
     assert found.assigned.sum() == dataset.size("validation")
 
 
-@pytest.mark.parametrize("name", get_args(Baseline))
+@pytest.mark.parametrize("name", BASELINES)
 def test_the_planned_system_learns_the_focus_headings(sources, dataset, name):
     named = (DESCRIPTORS[COLUMN].name, DESCRIPTORS[COLUMN].ui, "No Such Heading")
     focus = FocusSettings(groups=(HeadingGroup(name="Some", headings=named),), most_frequent=1)
-    system = plan_baseline(name, sources, focus, SETTINGS, 0)
+    system = plan(name, sources, SETTINGS, focus=focus)
     found = build(system.validation).read(dataset.headings)
     member = load_member(system.member.member_folder, dataset.headings)
     assert member.covered.tolist() == [0, COLUMN]
@@ -101,7 +108,7 @@ def test_the_planned_system_learns_the_focus_headings(sources, dataset, name):
 
 
 def test_a_baseline_with_every_heading_skipped_predicts_nothing(sources, dataset):
-    system = plan_baseline("ada", sources, FocusSettings(min_positives=10_000), SETTINGS, 0)
+    system = plan("ada", sources, SETTINGS, focus=FocusSettings(min_positives=10_000))
     found = build(system.validation).read(dataset.headings)
     assert len(found) == dataset.size("validation")
     assert not len(found.assigned)

@@ -6,15 +6,12 @@ from sklearn.metrics import f1_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from pipeline import Citation, Indexer
-from tasks.members.baselines.settings import BaselineSettings
-from tasks.members.baselines.task import plan_baseline
 from tasks.model.task import plan_model
 from tasks.scoring.settings import ScoringSettings
 from tasks.scoring.task import plan_scores
-from tasks.text.settings import FocusSettings
 from tests import invented
 from tests.model.trained import plan_systems
-from tests.stages import build
+from tests.stages import build, plan
 
 MADE = invented.citations(900)
 MEASURES = ("micro_f", "macro_f", "example_f", "hierarchical_f", "lca_f", "intervals")
@@ -28,7 +25,7 @@ def vocabulary(tmp_path):
 @pytest.fixture(scope="module")
 def run(sources):
     """The scores and the model of a run in which one system covers only two headings."""
-    partial = plan_baseline("nb", sources, FocusSettings(), BaselineSettings(), 0)
+    partial = plan("nb", sources)
     systems = (*plan_systems(sources).values(), partial)
     scores = plan_scores(sources, systems, "metalabeler", ScoringSettings())
     return scores.folder, build(

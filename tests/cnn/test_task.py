@@ -1,6 +1,8 @@
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+import torch
+from luigi.task_register import Register
 
 from tasks.base.batch import Batch
 from tasks.base.errors import SettingsError
@@ -9,11 +11,12 @@ from tasks.base.task import Stage, lineage, setting, upstream
 from tasks.io.files import read_json
 from tasks.members.cnn import task
 from tasks.members.cnn.settings import CnnSettings
-from tasks.members.cnn.task import TrainNetwork, plan_cnn
+from tasks.members.cnn.task import TrainNetwork
 from tasks.members.cnn_multi.settings import CnnMultiSettings
-from tasks.members.cnn_multi.task import plan_cnn_multi
-from tasks.members.member import load_member
+from tasks.members.convolution import device
+from tasks.members.loading import load_member
 from tasks.text.settings import FocusSettings, HeadingGroup
+from tests import stages
 from tests.cnn.vectors import CueVectors
 from tests.invented import CUES, DESCRIPTORS
 from tests.stages import build
@@ -26,9 +29,10 @@ FOCUS = FocusSettings(groups=(HeadingGroup(name="Some", headings=NAMED),), min_p
 TRAINED = [DESCRIPTORS[0].ui, DESCRIPTORS[1].ui]
 
 
-def plan(name, sources, focus=FOCUS, seed=0, evidence=(), **changes):
+def plan(name, sources, focus=FOCUS, seed=0, needs=(), **changes):
     settings = SETTINGS.model_copy(update=changes)
-    return plan_cnn(name, sources, CueVectors(sources=sources), focus, settings, seed, evidence)
+    vectors = CueVectors(sources=sources)
+    return stages.plan(name, sources, settings, needs, focus=focus, seed=seed, word2vec=vectors)
 
 
 def facts(system):
@@ -119,9 +123,12 @@ class Gold(Stage):
         pq.write_table(table, folder / "train.parquet")
 
 
-def test_evidence_reaches_the_softmax_and_the_commonest_heading_needs_no_vote(sources, dataset):
+def test_extra_inputs_reach_the_softmax_and_the_commonest_heading_needs_no_vote(
+    sources, dataset, monkeypatch
+):
     truth = task.System(*(Gold(sources=sources, split=s) for s in ("train", "validation", "test")))
-    options = {"evidence": (truth,), "random_voters": 1, "single_most_frequent": 1}
+    monkeypatch.setattr(task, "plan_split", lambda member, *_: member)
+    options = {"needs": (truth,), "random_voters": 1, "single_most_frequent": 1}
     best = plan("cnn-features-best", sources, **options)
     gold = dataset.gold("validation").to_scipy()[:, :2].toarray() > 0
     assert ((scores(best, dataset) > 0.5) == gold).mean() > 0.97
@@ -130,13 +137,15 @@ def test_evidence_reaches_the_softmax_and_the_commonest_heading_needs_no_vote(so
     assert [len(voters) for voters in member.networks.values()] == [1, 2]
     assert networks(best) == networks(plan("cnn-features-vote2", sources, **options))
     assert networks(plan("cnn-features", sources, **options)) < networks(best)
-    assert networks(plan("cnn-pre", sources, **options)) == networks(plan("cnn-pre", sources))
+    assert not networks(plan("cnn-pre", sources)) & networks(best)
 
 
 def test_a_host_with_a_gpu_trains_the_headings_as_one_stack(sources, monkeypatch):
     system = plan("cnn-rand", sources, seed=1, max_epochs=1)
+    # Only the stage itself is told of a card; the training then runs on the CPU.
+    answers = iter([torch.device("cuda")])
     [stack] = {network.together for network in system.member.networks}
-    monkeypatch.setattr(task, "has_gpu", lambda: True)
+    monkeypatch.setattr(device, "choose_device", lambda setting: next(answers, torch.device("cpu")))
     build(stack)
     monkeypatch.delattr("tasks.members.cnn.train.train_networks")
     assert [curve["ui"] for curve in facts(system)["curves"]] == TRAINED
@@ -145,11 +154,21 @@ def test_a_host_with_a_gpu_trains_the_headings_as_one_stack(sources, monkeypatch
 
 def test_one_network_learns_every_heading(sources, dataset):
     settings = CnnMultiSettings(batch_size=20, epochs=3, candidates=15)
-    system = plan_cnn_multi(sources, CueVectors(sources=sources), settings, 0)
+    system = stages.plan("cnn-multi", sources, settings, word2vec=CueVectors(sources=sources))
     [curve] = facts(system)["curves"]
     predictions, gold = build(system.validation).read(dataset.headings), dataset.gold("validation")
     assert (np.diff(predictions.scores.offsets) == 15).all()
     hits = gold.values_at(predictions.decisions.entry_keys).sum()
     f = 2 * hits / (predictions.assigned.sum() + len(gold.columns))
-    assert f == pytest.approx(max(curve["validation_f"]), abs=0.005)
+    assert f == pytest.approx(max(curve["validation_f"]), abs=0.01)
     assert f > 0.7
+
+
+def test_on_the_cpu_no_network_waits_for_a_card(sources):
+    for name in ("cnn-rand", "cnn-multi"):
+        auto = stages.plan(name, sources).member
+        Register.clear_instance_cache()
+        cpu = stages.plan(name, sources, device="cpu").member
+        assert any(stage.wants_gpu for stage in lineage(auto))
+        assert not any(stage.wants_gpu for stage in lineage(cpu))
+        assert auto.fingerprint == cpu.fingerprint

@@ -4,12 +4,12 @@ from scipy.stats import binom
 from sklearn.metrics import f1_score
 from statsmodels.stats import contingency_tables, multitest
 
-from tasks.ensemble.mule import METHODS, Entrant, choose
+from tasks.ensemble.mule import METHODS, Competitor, choose
 from tasks.ensemble.selection import Selection
 from tasks.ensemble.settings import SelectionSettings
 from tasks.ensemble.significance import holm, mcnemar
 from tasks.ensemble.vote import Vote
-from tasks.members.member import load_member
+from tasks.members.loading import load_member
 from tests.scoring.cases import dense_predictions, flat_vocabulary, noisy
 
 WIDTH = 24
@@ -48,16 +48,18 @@ def contest(seed):
     truth = random.random((300, WIDTH)) < 0.6 / np.arange(1, WIDTH + 1)
     flags = {name: noisy(random, truth, random.random(WIDTH) * 0.9, 0.01) for name in "abc"}
     flags["few"] = noisy(random, truth, 0.02, 0.001) & (ALL < 2)
-    entrants = {
-        name: Entrant(dense_predictions(HEADINGS, given).scores, ALL[:2] if name == "few" else ALL)
+    competitors = {
+        name: Competitor(
+            dense_predictions(HEADINGS, given).scores, ALL[:2] if name == "few" else ALL
+        )
         for name, given in flags.items()
     }
-    return truth, flags, entrants
+    return truth, flags, competitors
 
 
-def run(truth, entrants, method, **settings):
+def run(truth, competitors, method, **settings):
     gold = dense_predictions(HEADINGS, truth).scores
-    return choose(entrants, gold, np.ones(WIDTH, bool), method, SelectionSettings(**settings))
+    return choose(competitors, gold, np.ones(WIDTH, bool), method, SelectionSettings(**settings))
 
 
 def plain_choice(truth, flags, method):
@@ -88,31 +90,31 @@ def plain_choice(truth, flags, method):
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("seed", range(2))
 def test_choices_agree_with_a_plain_reading_of_the_paper(method, seed):
-    truth, flags, entrants = contest(seed)
-    choice = run(truth, entrants, method)
+    truth, flags, competitors = contest(seed)
+    choice = run(truth, competitors, method)
     chosen = [choice.members[member] for member in choice.chosen]
     assert chosen == list(plain_choice(truth, flags, method))
     assert len(set(chosen)) > 2
 
 
 def test_a_member_that_adds_too_little_gives_its_headings_back():
-    truth, flags, entrants = contest(0)
-    free = run(truth, entrants, "mule")
+    truth, flags, competitors = contest(0)
+    free = run(truth, competitors, "mule")
     alone, few = flags[free.members[free.best]], free.chosen == free.members.index("few")
     before, after = (
         f1_score(truth, given, average="micro")
         for given in (alone, np.where(few, flags["few"], alone))
     )
     for share, stays in (0.8, True), (1.2, False):
-        choice = run(truth, entrants, "mule", least_gain=share * (after - before))
+        choice = run(truth, competitors, "mule", least_gain=share * (after - before))
         assert (choice.chosen[few] == (free.chosen[few] if stays else free.best)).all()
     assert few.any()
 
 
 def test_the_evidence_holds_each_headings_counts_and_p_values():
-    truth, flags, entrants = contest(0)
-    choice = run(truth, entrants, "mule")
-    rows = choice.evidence(HEADINGS).to_pylist()
+    truth, flags, competitors = contest(0)
+    choice = run(truth, competitors, "mule")
+    rows = choice.statistics(HEADINGS).to_pylist()
     assert sum(row["chosen"] for row in rows) == sum(row["best_overall"] for row in rows) == WIDTH
     for row in rows:
         column = HEADINGS.numbers[row["ui"]]

@@ -7,7 +7,7 @@ from scipy import sparse
 from tasks.base.arrays import SparseRows
 from tasks.base.headings import Headings
 from tasks.members.linear.svm import Svm
-from tasks.members.member import load_member
+from tasks.members.loading import load_member
 from tasks.members.reasons import Reasons
 
 
@@ -54,4 +54,7 @@ def test_a_stored_model_follows_its_headings_into_a_larger_vocabulary(tmp_path):
     svm, features, _ = random_svm(0, 5)
     svm.save(tmp_path)
     loaded = load_member(tmp_path, svm.headings.union(["C000001"]))
-    assert loaded.predict_rows(features).to_table() == svm.predict_rows(features).to_table()
+    assert (
+        loaded.predict(SimpleNamespace(features=features), {}).to_table()
+        == svm.predict_rows(features).to_table()
+    )

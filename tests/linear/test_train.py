@@ -3,11 +3,15 @@ import pytest
 
 from tasks.io.files import file_digest, files_under
 from tasks.members.linear.count import CountModel
-from tasks.members.linear.settings import LinearSettings, SvmSettings, TunedSvmSettings
-from tasks.members.linear.task import plan_count, plan_metalabeler, plan_svm
+from tasks.members.linear.settings import (
+    CountSettings,
+    LinearSettings,
+    SvmSettings,
+    TunedSvmSettings,
+)
 from tasks.members.linear.train import problem_of, shard_columns, train_shard
-from tasks.members.member import load_member
-from tests.stages import build
+from tasks.members.loading import load_member
+from tests.stages import build, plan, trained
 
 
 def micro_f(predictions, gold):
@@ -29,11 +33,10 @@ def test_only_rare_headings_are_boosted():
     assert problem_of(0, np.arange(10), SvmSettings())[2:] == (1.0, 1.0)
 
 
-def test_any_number_of_shards_gives_the_same_bytes(sources, tmp_path, monkeypatch):
+def test_any_number_of_shards_gives_the_same_bytes(sources, tmp_path):
     digests = []
-    for count, block in ((1, 10**9), (3, 1000), (45, 4000)):
-        monkeypatch.setattr("tasks.members.linear.shard._BLOCK_WEIGHTS", block)
-        member = plan_svm(sources, LinearSettings(shards=count), tuned=False).member
+    for count in (1, 3, 45):
+        member = plan("svm", sources, LinearSettings(shards=count)).member
         build(*member.shards)
         member.build(folder := tmp_path / str(count))
         files = {name: file_digest(path) for name, path in files_under(folder).items()}
@@ -42,7 +45,7 @@ def test_any_number_of_shards_gives_the_same_bytes(sources, tmp_path, monkeypatc
 
 
 def test_the_joined_weights_are_the_shards_own(sources, dataset):
-    stage = build(plan_svm(sources, LinearSettings(shards=3), tuned=False).member)
+    stage = build(plan("svm", sources, LinearSettings(shards=3)).member)
     joined = load_member(stage.member_folder, dataset.headings)
     whole = train_shard(dataset.features("train"), dataset.gold("train"), SvmSettings(), (0, 1))
     order = np.argsort(whole.columns)
@@ -55,7 +58,7 @@ def test_the_joined_weights_are_the_shards_own(sources, dataset):
 
 def test_keeping_more_candidates_reuses_the_shards(sources):
     few, many = (
-        plan_svm(sources, LinearSettings(svm=SvmSettings(candidates=count)), tuned=False).member
+        plan("svm", sources, LinearSettings(svm=SvmSettings(candidates=count))).member
         for count in (10, 200)
     )
     assert few.fingerprint != many.fingerprint
@@ -69,22 +72,40 @@ def test_pruning_drops_the_small_weights_alone(dataset):
         for prune in (0, 0.1)
     )
     assert 0 < np.count_nonzero(pruned) < np.count_nonzero(whole)
-    np.testing.assert_array_equal(pruned, np.where(abs(whole) > 0.1, whole, 0))
+    # Rounding moves a weight by up to a 32nd.
+    assert (
+        abs(whole[pruned == 0]).max() < 0.1 * 33 / 32
+        and abs(pruned[pruned != 0]).min() > 0.1 * 31 / 32
+    )
+    np.testing.assert_array_equal(pruned[pruned != 0], whole[pruned != 0])
 
 
-@pytest.mark.parametrize("tuned", [False, True])
-def test_the_svms_learn(sources, dataset, tuned):
-    system = plan_svm(sources, LinearSettings(), tuned)
-    assert system.name == ("svm-tuned" if tuned else "svm")
+def test_only_the_largest_weights_are_kept(sources):
+    whole, capped = (
+        abs(
+            trained(
+                "svm", sources, LinearSettings(svm=SvmSettings(max_weights=most))
+            ).weights.values
+        )
+        for most in (10**8, 500)
+    )
+    assert 400 < len(capped) <= 500 < len(whole)
+    np.testing.assert_array_equal(np.sort(capped), np.sort(whole)[-len(capped) :])
+
+
+@pytest.mark.parametrize("name", ["svm", "svm-tuned"])
+def test_the_svms_learn(sources, dataset, name):
+    system = plan(name, sources)
     assert micro_f(build(system.test).read(dataset.headings), dataset.gold("test")) > 0.7
 
 
 def test_the_metalabeler_cuts_the_svms_ranking_at_the_count(sources, dataset):
-    settings = LinearSettings()
-    svm = plan_svm(sources, settings, tuned=False)
-    found = build(plan_metalabeler(sources, svm, settings).test).read(dataset.headings)
+    svm = plan("svm", sources)
+    found = build(plan("metalabeler", sources, needs=[svm]).test).read(dataset.headings)
     ranking = svm.test.read(dataset.headings).scores
-    counts = CountModel.load(plan_count(sources, settings).folder).counts(dataset.features("test"))
+    counts = CountModel.fit(
+        dataset.features("train"), dataset.gold("train"), CountSettings()
+    ).counts(dataset.features("test"))
     for row, count in enumerate(counts):
         columns, scores = ranking.row(row)
         assert set(found.decisions.row(row)[0]) == set(columns[np.argsort(-scores)[:count]])

@@ -6,12 +6,9 @@ import pytest
 from tasks.base.batch import Batch
 from tasks.base.counts import Counts
 from tasks.base.predictions import Predictions
-from tasks.members.linear.settings import LinearSettings
-from tasks.members.linear.task import plan_metalabeler, plan_svm
 from tasks.members.llda.settings import LldaSettings
-from tasks.members.llda.task import plan_llda
-from tasks.members.member import load_member
-from tests.stages import build
+from tasks.members.loading import load_member
+from tests.stages import build, plan
 
 # The invented citations are short, so the priors of real ones would drown their words.
 SETTINGS = LldaSettings(frequency_alpha=2, even_alpha=1, alpha=5)
@@ -19,13 +16,12 @@ SETTINGS = LldaSettings(frequency_alpha=2, even_alpha=1, alpha=5)
 
 @pytest.fixture(scope="module")
 def metalabeler(sources):
-    linear = LinearSettings()
-    return plan_metalabeler(sources, plan_svm(sources, linear, tuned=False), linear)
+    return plan("metalabeler", sources, needs=[plan("svm", sources)])
 
 
 @pytest.fixture(scope="module")
 def system(sources, metalabeler):
-    planned = plan_llda(sources, metalabeler, SETTINGS, seed=0)
+    planned = plan("llda", sources, SETTINGS, [metalabeler])
     build(planned.validation)
     return planned
 

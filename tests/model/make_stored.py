@@ -19,7 +19,7 @@ from tests.stages import InventedSplits, build
 
 STORED = Path(__file__).parent / "stored"
 CUTOFFS = {"assigned": {}, "ranked": {"threshold": -100, "limit": 3}}
-SYSTEMS = ("metalabeler", "llda", "ada", "cnn-pre", "cnn-multi", "reranker", "vote2", "mule")
+SYSTEMS = ("metalabeler", "llda", "nb", "ada", "cnn-pre", "cnn-multi", "reranker", "vote2", "mule")
 SMALL = {
     "features": {"min_citations": 19},
     "word2vec": {"dimensions": 8, "min_count": 20, "reproducible": True},

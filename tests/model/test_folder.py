@@ -65,7 +65,7 @@ def test_it_describes_itself(sources):
 def test_it_holds_only_data_and_no_absolute_path(sources):
     workdir = bytes(sources.corpus.checkpoint.workdir)
     for path in files_under(trained_model(sources)).values():
-        assert path.suffix in (".json", ".npy", ".parquet", ".txt")
+        assert path.suffix in (".json", ".npy", ".parquet", ".txt", ".zst", ".same")
         assert workdir not in path.read_bytes()
 
 
@@ -122,7 +122,7 @@ def test_damage_to_any_file_is_named(copy, damage):
 
 def test_members_load_only_when_used(copy):
     flip_a_bit(copy / "systems" / "svm" / "covered.txt")
-    assert Model.open(copy).member("terms").kind == "terms"
+    assert Model.open(copy).member("terms").covered.size == invented.TOPICS
 
 
 def test_an_edited_manifest_is_refused(copy):
@@ -133,6 +133,6 @@ def test_an_edited_manifest_is_refused(copy):
 
 
 def test_a_newer_format_asks_for_an_upgrade(copy):
-    (copy / "model.json").write_text('{"format": 2}')
+    (copy / "model.json").write_text('{"format": 3}')
     with pytest.raises(ModelError, match=r"newer release.*upgrade meshline"):
         Model.open(copy)

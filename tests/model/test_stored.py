@@ -1,9 +1,11 @@
+import shutil
+
 import pytest
 
 from pipeline import Citation, Indexer
 from tasks.base.citation import citation_table
 from tasks.io.files import files_under, read_json
-from tasks.members.member import MEMBER_KINDS
+from tasks.members.registry import declarations
 from tasks.model.folder import FORMAT_VERSION
 from tests.model.make_stored import CUTOFFS, STORED, scores_by_system
 
@@ -43,5 +45,17 @@ def test_a_stored_model_still_knows_its_training_citations(version):
 def test_the_present_one_is_tiny_and_has_every_kind_of_member():
     folder = stored(FORMAT_VERSION)
     model = Indexer.load(folder).model
-    assert {model.member(system).kind for system in model.systems} == MEMBER_KINDS.keys()
+    assert {type(model.member(system)) for system in model.systems} == {
+        declared.member_class for declared in declarations().values()
+    }
     assert sum(path.stat().st_size for path in files_under(folder).values()) < 500_000
+
+
+def test_opening_an_old_model_changes_none_of_its_files(tmp_path):
+    folder = shutil.copytree(stored(1), tmp_path / "old")
+    Indexer.load(folder).model.load_all()
+    before, after = (
+        {name: path.read_bytes() for name, path in files_under(one).items()}
+        for one in (stored(1), folder)
+    )
+    assert before == after

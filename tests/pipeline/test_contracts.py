@@ -1,24 +1,23 @@
 """What holds for every member and for every task, checked on one run of the whole graph."""
 
-from typing import get_args
-
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from pipeline.settings import SystemName
 from tasks.base.citation import Citation, citation_table
+from tasks.base.headings import Headings
 from tasks.base.predictions import Predictions
 from tasks.base.task import lineage
 from tasks.io.files import file_digest, files_under, read_json
-from tasks.members.member import MEMBER_KINDS, load_member
+from tasks.members.loading import load_member
+from tasks.members.registry import declarations
 from tasks.model.folder import SCORES
 from tasks.model.model import Model
 from tests import invented
 from tests.pipeline.every_system import SETTINGS, plan
 from tests.stages import build
 
-every_system = pytest.mark.parametrize("system", get_args(SystemName))
+every_system = pytest.mark.parametrize("system", list(declarations()))
 TESTED = invented.citations(600)[-60:]
 
 
@@ -41,7 +40,7 @@ def digests(folder):
 
 
 def test_the_run_has_every_kind_of_member(model):
-    assert {model.member(name).kind for name in model.systems} == set(MEMBER_KINDS)
+    assert set(model.systems) == set(declarations())
 
 
 @every_system
@@ -72,10 +71,28 @@ def test_predictions_are_ordered_finite_and_covered(model, system):
 
 
 @every_system
-def test_a_loaded_member_saves_the_same_bytes(model, system, tmp_path):
-    stored = model.folder / "systems" / system
+def test_a_loaded_member_saves_the_same_bytes(run, model, system, tmp_path):
+    stored = run.models[0].members.folders[system]
     load_member(stored, model.headings).save(tmp_path)
     assert digests(tmp_path) == digests(stored)
+
+
+@every_system
+def test_a_stored_member_keeps_its_ids_in_another_years_vocabulary(run, model, system):
+    withdrawn, old = invented.DESCRIPTORS[3].ui, model.headings
+    headings = Headings({"D000001", "D9000105", *old.entries} - {withdrawn})
+    member = load_member(run.models[0].members.folders[system], headings)
+    batch = model.batch(citation_table(TESTED))
+    before = model.predict(batch, system)
+    wider = headings.union(old.entries)
+    moved = load_member(run.models[0].members.folders[system], wider)
+    made = moved.predict(batch, {name: before[name].reindex(wider) for name in moved.needs})
+    assert made.to_table() == before[system].to_table()
+    made = member.predict(batch, {name: before[name].reindex(headings) for name in member.needs})
+    assert made.headings is headings and len(made.assigned)
+    assert headings.take(member.covered) == [
+        ui for ui in old.take(model.member(system).covered) if ui != withdrawn
+    ]
 
 
 def test_the_model_never_sees_the_test_split(run, tmp_path):

@@ -40,7 +40,10 @@ def test_paths_start_from_the_files_folder_and_stay_out_of_the_model(tmp_path):
         ("max_train = 5", "nearest valid one is corpus.max_train"),
         ("[featurs]\nstem = true", "nearest valid one is features"),
         ("cnn.dropout = 2", "cnn.dropout is 2, but should be less than 1"),
-        ('systems = ["svn"]', "systems is 'svn', but should be 'svm'"),
+        (
+            'systems = ["svn"]',
+            "systems has 'svn', but no installed package declares that; choose among svm,",
+        ),
         ('systems = ["svm"]', "default_system is 'mule', so systems must list it"),
         ('systems = ["cnn-rand", "mule"]', "needs a member for all headings"),
         ('outside = [{name = "svm", path = "x"}]', "a name that no other system has"),

@@ -12,8 +12,6 @@ from selenium.webdriver.support.select import Select
 from tasks.base.citation import citation_table
 from tasks.base.task import Stage, setting
 from tasks.io.files import read_json, write_json
-from tasks.members.linear.settings import LinearSettings
-from tasks.members.linear.task import plan_svm
 from tasks.mesh.vocabulary import Vocabulary
 from tasks.papers.settings import DriftSettings
 from tasks.papers.task import plan_drift_studies
@@ -26,8 +24,8 @@ from tasks.text.settings import FeatureSettings
 from tasks.text.task import plan_sources
 from tests import invented
 from tests.pipeline.service.browser import Browser
-from tests.scoring.run import SCORING, built_run
-from tests.stages import build
+from tests.scoring.run import SCORING, built_run, metalabeler_on
+from tests.stages import build, plan
 
 MARKUP = '</script><img src="x"> & <!--'
 
@@ -43,9 +41,7 @@ def text_of(page, section):
 @pytest.fixture(scope="module")
 def drift(sources):
     settings = DriftSettings(training_shares=(1.0, 0.25), slices=4)
-    return plan_drift_studies(
-        sources.corpus, FeatureSettings(), LinearSettings(), settings, SCORING
-    )
+    return plan_drift_studies(sources.corpus, metalabeler_on, settings, SCORING)
 
 
 @pytest.fixture(scope="module")
@@ -170,7 +166,7 @@ class AwkwardSplits(Stage):
 
 def test_users_text_stays_text_in_the_smallest_run(tmp_path):
     sources = plan_sources(AwkwardSplits(workdir=tmp_path), FeatureSettings())
-    svm = plan_svm(sources, LinearSettings(), tuned=False)
+    svm = plan("svm", sources)
     report = plan_report(build(plan_scores(sources, (svm,), "svm", SCORING)))
     shutil.rmtree(svm.member.shards[0].folder)
     report.run()

@@ -6,9 +6,9 @@ from scipy import sparse
 
 from tasks.base.arrays import SparseRows
 from tasks.members.reranker.ages import age_spans
-from tasks.members.reranker.background import Background
+from tasks.members.reranker.context import Context
 from tasks.members.reranker.corrections import newton_terms
-from tasks.members.reranker.relations import Relations, exchange
+from tasks.members.reranker.relations import Relations, link_sums
 from tasks.members.reranker.trees import Trees, table_of
 from tasks.text.features import Vectoriser
 
@@ -27,7 +27,7 @@ def test_stored_trees_give_lightgbms_own_sums(monkeypatch):
     np.testing.assert_allclose(trees.log_odds(evidence), expected, atol=1e-5)
 
 
-def test_exchange_agrees_with_dense_products():
+def test_link_sums_agree_with_dense_products():
     likely = sparse.random_array((9, 12), density=0.5, rng=1)
     links = sparse.random_array((12, 12), density=0.3, rng=2)
     rows, weights = SparseRows.from_scipy(likely), links.toarray()
@@ -36,15 +36,15 @@ def test_exchange_agrees_with_dense_products():
         whole[rows.entry_rows, rows.columns]
         for whole in (to.sum(1), to.max(1), away.sum(1), away.max(1))
     ]
-    np.testing.assert_allclose(exchange(rows, SparseRows.from_scipy(links)), expected, atol=1e-6)
+    np.testing.assert_allclose(link_sums(rows, SparseRows.from_scipy(links)), expected, atol=1e-6)
 
 
 def test_relatives_in_the_tree_are_told_apart(dataset):
     relations = Relations.of(dataset.vocabulary, dataset.gold("train"))
     # Headings 8 and 16 are children of heading 0; heading 1 is no relative.
-    chances = np.array([0.9, 0.8, 0.5, 0.25], "f4")
+    probabilities = np.array([0.9, 0.8, 0.5, 0.25], "f4")
     described = relations.describe(
-        SparseRows(np.array([0, 4]), np.array([0, 1, 8, 16], "i4"), chances, 40)
+        SparseRows(np.array([0, 4]), np.array([0, 1, 8, 16], "i4"), probabilities, 40)
     )
     np.testing.assert_allclose(described["descendants"], [0.75, 0, 0, 0])
     np.testing.assert_allclose(described["best_ancestor"], [0, 0, 0.9, 0.9])
@@ -61,7 +61,7 @@ def test_a_journal_is_known_in_any_case_and_an_unknown_one_is_absent(dataset):
         citations.set_column(4, "journal", journals)
     )
     asked = SparseRows(np.arange(5), np.zeros(4, "i4"), np.ones(4, "f4"), 40)
-    shares = Background.of(dataset).describe(batch, asked)["journal_share"]
+    shares = Context.of(dataset).describe(batch, asked)["journal_share"]
     assert shares[0] == shares[1] > 0
     assert np.isnan(shares[2:]).all()
 
@@ -86,9 +86,11 @@ def test_corrections_take_a_newton_step_over_the_neighbours():
         sparse.random_array(shape, density=0.5, rng=seed)
         for seed, shape in enumerate([(6, 9), (9, 12), (6, 12)])
     )
-    weights, chances = nearest.toarray() ** 2, past.toarray()
-    right = (np.random.default_rng(3).random(chances.shape) < 0.5) * (chances > 0)
-    expected = (weights @ (right - chances)) / (weights @ (chances * (1 - chances)) + 0.08)
+    weights, probabilities = nearest.toarray() ** 2, past.toarray()
+    right = (np.random.default_rng(3).random(probabilities.shape) < 0.5) * (probabilities > 0)
+    expected = (weights @ (right - probabilities)) / (
+        weights @ (probabilities * (1 - probabilities)) + 0.08
+    )
     nearest, past, asked = map(SparseRows.from_scipy, (nearest, past, asked))
     outcomes = right[past.entry_rows, past.columns].astype("f4")
     steps = np.divide(*newton_terms(nearest, past, outcomes, asked))

@@ -1,53 +1,49 @@
+import json
+from dataclasses import asdict
+
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from tasks.base.citation import citation_table
-from tasks.members.batches import write_batches
-from tasks.members.member import load_member
-from tasks.members.neighbours.member import Neighbours
-from tasks.members.neighbours.settings import NeighboursSettings
+from tasks.base.citation import Citation, citation_table
+from tasks.base.task import setting
 from tasks.members.reranker.settings import RerankerSettings
-from tasks.members.reranker.train import train_reranker
-from tasks.members.terms.member import Terms
-from tasks.members.terms.settings import TermsSettings
+from tasks.members.task import MemberStages
 from tasks.mesh.vocabulary import Descriptor, Vocabulary
-from tasks.text.dataset import Dataset
 from tasks.text.features import Vectoriser
-from tasks.text.prepare import write_features, write_tokens
 from tasks.text.settings import FeatureSettings
+from tasks.text.task import plan_sources
 from tests import invented
+from tests.stages import InventedSplits, build, plan
 
 UNSEEN = Descriptor("D999999", "Zebra Fever", [], ["C01.999"])
 
 
-def fit(folder, validation):
-    invented.write_splits(folder / "corpus")
-    pq.write_table(citation_table(validation), folder / "corpus/validation.parquet")
-    Vocabulary.of([*invented.DESCRIPTORS, UNSEEN]).save(folder / "corpus/vocabulary.parquet")
-    data = Dataset(folder / "corpus", folder / "tokens", folder / "features")
-    write_tokens(data.corpus_folder, data.tokens_folder)
-    write_features(data, FeatureSettings(), data.features_folder)
-    training = data.features("train"), data.gold("train")
-    members = {
-        "terms": Terms.train(data, TermsSettings()),
-        "neighbours": Neighbours.train(data.headings, *training, NeighboursSettings()),
-    }
-    stored = {name: folder / f"{name}.parquet" for name in members}
-    for name, member in members.items():
-        write_batches(
-            ((row, member.predict(batch, {})) for row, batch in data.batches("validation")),
-            stored[name],
+class Splits(InventedSplits):
+    validation = setting()
+
+    def build(self, folder):
+        super().build(folder)
+        pq.write_table(
+            citation_table([Citation(**one) for one in json.loads(self.validation)]),
+            folder / "validation.parquet",
         )
-    reranker, cross_fitted = train_reranker(data, members, stored, RerankerSettings(trees=40), 0)
-    reranker.save(folder / "reranker")
+        Vocabulary.of([*invented.DESCRIPTORS, UNSEEN]).save(folder / "vocabulary.parquet")
+
+
+def fit(folder, validation):
+    splits = Splits(workdir=folder, validation=json.dumps(list(map(asdict, validation))))
+    sources = plan_sources(splits, FeatureSettings())
+    members = [plan(name, sources) for name in ("terms", "neighbours")]
+    reranker = plan("reranker", sources, RerankerSettings(trees=40), members)
+    build(reranker.validation)
+    systems = MemberStages.of(sources, [reranker]).open()
 
     def predict(citations):
-        batch = Vectoriser.load(data.vectoriser_folder).batch(citation_table(citations))
-        inputs = {name: member.predict(batch, {}) for name, member in members.items()}
-        return load_member(folder / "reranker", data.headings).predict(batch, inputs)
+        batch = Vectoriser.load(systems.data.vectoriser_folder).batch(citation_table(citations))
+        return systems.predict(batch, ["reranker"])["reranker"]
 
-    return predict, cross_fitted
+    return predict, reranker.validation.read(systems.data.headings)
 
 
 @pytest.fixture(scope="module")

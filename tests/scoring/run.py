@@ -5,20 +5,19 @@ import random
 from functools import cache
 from typing import NamedTuple
 
-from tasks.base.task import MemberStage, setting, upstream
+from tasks.base.task import setting, upstream
 from tasks.ensemble.settings import OutsideMember, SelectionSettings
-from tasks.ensemble.task import plan_outside, plan_selection, plan_vote
+from tasks.ensemble.task import plan_outside
 from tasks.ensemble.vote import Vote
 from tasks.io.files import write_json
-from tasks.members.linear.settings import LinearSettings
-from tasks.members.linear.task import plan_metalabeler, plan_svm
-from tasks.members.task import plan_system
+from tasks.members.task import MemberStage, plan_system
 from tasks.papers.task import plan_papers
 from tasks.scoring.settings import ScoringSettings
 from tasks.scoring.task import plan_scores
-from tasks.text.settings import FocusSettings, HeadingGroup
+from tasks.text.settings import FeatureSettings, FocusSettings, HeadingGroup
+from tasks.text.task import plan_sources
 from tests.invented import DESCRIPTORS
-from tests.stages import build
+from tests.stages import build, plan
 
 SCORING = ScoringSettings(resamples=100)
 FOCUS = FocusSettings(
@@ -49,7 +48,7 @@ class StandInNetwork(MemberStage):
             "curves": [{**network, "best_epoch": 2, "validation_f": [0.2, 0.7, 0.6]}],
             "trigrams": [{**network, "filters": [[self.trigram]]}],
         }
-        write_json(folder / self.TRAINING, facts)
+        write_json(folder / self.FACTS, facts)
 
 
 class Run(NamedTuple):
@@ -69,23 +68,30 @@ def _write_expert(data, path):
     return path
 
 
+def metalabeler_on(corpus):
+    sources = plan_sources(corpus, FeatureSettings())
+    return plan("metalabeler", sources, needs=[plan("svm", sources)])
+
+
 @cache
 def built_run(sources):
     """The outside member takes LLDA's name, so that the paper's five combinations all form."""
-    linear, selection = LinearSettings(), SelectionSettings()
-    svm, tuned = (plan_svm(sources, linear, tuned) for tuned in (False, True))
+    selection = SelectionSettings()
+    svm, tuned = plan("svm", sources), plan("svm-tuned", sources)
     path = _write_expert(sources.open(), sources.corpus.checkpoint.workdir / "expert.jsonl")
     expert = plan_outside(OutsideMember(name="llda", path=path), sources)
-    members = (plan_metalabeler(sources, svm, linear), tuned, svm, expert)
-    stand_in = StandInNetwork(sources=sources, trigram="<b>three</b> strong words")
-    network = plan_system("cnn-pre", stand_in, sources, (svm,))
+    members = (plan("metalabeler", sources, needs=[svm]), tuned, svm, expert)
+    stand_in = StandInNetwork(
+        system="cnn-pre", sources=sources, trigram="<b>three</b> strong words"
+    )
+    network = plan_system(stand_in, sources, (svm,))
     systems = (
         *members,
         network,
-        plan_vote("vote2", sources, (tuned, expert, network), 2),
-        plan_selection("mule", sources, members, selection),
-        plan_selection("alone", sources, (network, svm), selection, "improve-f"),
-        plan_selection("theirs", sources, (expert,), selection, "mule"),
+        plan("vote2", sources, needs=(tuned, expert, network)),
+        plan("mule", sources, selection, members),
+        plan("improve-f", sources, selection, (network, svm), "alone"),
+        plan("mule", sources, selection, (expert,), "theirs"),
     )
     scores = plan_scores(sources, systems, "mule", SCORING)
     papers = plan_papers(sources, systems, scores, FOCUS, selection, SCORING)

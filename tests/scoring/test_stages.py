@@ -5,13 +5,11 @@ from sklearn.metrics import f1_score
 
 from tasks.base.errors import InputError
 from tasks.io.files import read_json
-from tasks.members.linear.settings import LinearSettings
 from tasks.members.member import stored_needs
 from tasks.papers.settings import DriftSettings
 from tasks.papers.task import SplitEarly, plan_drift_studies
-from tasks.text.settings import FeatureSettings
 from tests.invented import DESCRIPTORS
-from tests.scoring.run import SCORING, built_run
+from tests.scoring.run import SCORING, built_run, metalabeler_on
 from tests.stages import build
 
 IDS = [one.ui for one in DESCRIPTORS]
@@ -90,9 +88,7 @@ def test_group_tables_compare_systems_on_the_same_headings(run, dataset):
 
 def test_drift_studies_reuse_the_main_model_and_keep_time_in_order(run, sources):
     settings = DriftSettings(training_shares=(1.0, 0.25), slices=4)
-    stage = plan_drift_studies(
-        sources.corpus, FeatureSettings(), LinearSettings(), settings, SCORING
-    )
+    stage = plan_drift_studies(sources.corpus, metalabeler_on, settings, SCORING)
     assert stage.tests[1].folder == run.systems["metalabeler"].test.folder
     drift = read_json(build(stage).folder / "drift.json")
     small, whole = drift["reach"]["trainings"]

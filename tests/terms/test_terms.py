@@ -6,11 +6,11 @@ import pytest
 from tasks.base.arrays import SparseRows
 from tasks.members.terms.member import Terms
 from tasks.members.terms.phrases import Phrases
-from tasks.members.terms.record import Record, Sightings
+from tasks.members.terms.precision import DistinctMatches, PhrasePrecision
 from tasks.members.terms.search import ABSTRACT, APART, NEAR, TITLE
-from tasks.members.terms.settings import TermsSettings
 from tasks.mesh.vocabulary import Descriptor, Vocabulary
 from tasks.text.tokens import tokenise_texts
+from tests.stages import trained
 
 VOCABULARY = Vocabulary.of(
     [
@@ -85,7 +85,7 @@ def test_coverage_is_the_weight_of_the_words_present():
 
 def test_an_abbreviation_counts_as_a_mention():
     records = [
-        Record.of(p, *np.zeros((2, len(p), 4), "i4"))
+        PhrasePrecision.of(p, *np.zeros((2, len(p), 4), "i4"))
         for p in (Phrases.of(VOCABULARY, s) for s in (False, True))
     ]
     tokens = tokenise_texts([""], ["Breast cancer (BC) is common. BC and BC."])
@@ -93,12 +93,14 @@ def test_an_abbreviation_counts_as_a_mention():
     assert (evidence["mentions"], evidence["abbreviation_uses"]) == (1, 2)
 
 
-def test_a_training_citation_does_not_vouch_for_itself(dataset):
-    record, gold = Terms.train(dataset, TermsSettings()).stems, dataset.gold("train")
-    sighted = Sightings.of(record.phrases.find(dataset.tokens("train").slice(0, 1)), record.phrases)
-    right, seen, hits = sighted.right(gold.slice(0, 1)), record.seen.copy(), record.right.copy()
-    seen[sighted.phrases, sighted.kinds] -= 1
-    hits[sighted.phrases, sighted.kinds] -= right
-    without = Record(record.phrases, seen, hits, record.usual)
+def test_a_training_citation_does_not_vouch_for_itself(sources, dataset):
+    record, gold = trained("terms", sources).stems, dataset.gold("train")
+    matched = DistinctMatches.of(
+        record.phrases.find(dataset.tokens("train").slice(0, 1)), record.phrases
+    )
+    right, seen, hits = matched.right(gold.slice(0, 1)), record.seen.copy(), record.right.copy()
+    seen[matched.phrases, matched.kinds] -= 1
+    hits[matched.phrases, matched.kinds] -= right
+    without = PhrasePrecision(record.phrases, seen, hits, record.usual)
     assert right.any()
-    np.testing.assert_allclose(record.rate(sighted, right), without.rate(sighted))
+    np.testing.assert_allclose(record.rate(matched, right), without.rate(matched))

@@ -10,13 +10,10 @@ from sklearn.feature_selection import chi2
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.naive_bayes import MultinomialNB
 
-from tasks.base.arrays import Array, Flags, SparseRows
-from tasks.base.headings import Headings
+from tasks.base.arrays import Array, Flags, Floats, Ints, SparseRows
 from tasks.members.baselines.settings import BaselineSettings
-from tasks.members.baselines.stumps import Stumps
-from tasks.members.linear.shard import Shard, svm_of
+from tasks.members.linear.shard import Shard, join
 from tasks.members.linear.solver import Solution
-from tasks.members.member import Member
 from tasks.runtime.progress import track
 
 Linear = tuple[Array, float]
@@ -69,27 +66,24 @@ def _adaboost(
 
 
 _FITS: dict[str, Callable[[Any, Flags, BaselineSettings, int], Linear]] = {
-    "nb": _naive_bayes,
-    "lr": _logistic,
-    "svm-huber": _huber,
-    "ada": _adaboost,
-    "ada-over": partial(_adaboost, oversample=True),
+    "naive Bayes": _naive_bayes,
+    "logistic regression": _logistic,
+    "modified Huber": _huber,
+    "AdaBoost": _adaboost,
+    "oversampled AdaBoost": partial(_adaboost, oversample=True),
 }
 
 
-def train_baseline(
-    name: str,
+def fit_classifiers(
+    classifier: str,
     features: SparseRows,
     gold: SparseRows,
-    headings: Headings,
     columns: Sequence[int],
     settings: BaselineSettings,
     seed: int,
-) -> Member:
-    """One binary classifier for each of ``columns``, which must each have a positive."""
-    boosted = name.startswith("ada")
+) -> tuple[Ints, SparseRows, Floats]:
+    """The ``columns``, which must each have a positive; features × their weights; and biases."""
     matrix = features.to_scipy().sorted_indices()
-    matrix = matrix.sign() if boosted else matrix
     citations = gold.transpose()
 
     def fit(column: int) -> Solution:
@@ -97,9 +91,7 @@ def train_baseline(
         labels[citations.row(column)[0]] = True
         if labels.all():
             return Solution(column, np.zeros(features.width, np.float32), 1.0)
-        weights, bias = _FITS[name](matrix, labels, settings, seed)
+        weights, bias = _FITS[classifier](matrix, labels, settings, seed)
         return Solution(column, weights.astype(np.float32), bias)
 
-    shard = Shard.of(map(fit, track(columns)), features.width, prune=0)
-    model = svm_of(shard, headings, candidates=max(len(columns), 1))
-    return Stumps(model) if boosted else model
+    return join([Shard.of(map(fit, track(columns)), features.width, prune=0)])

@@ -6,11 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from tasks.base.arrays import Floats, SparseRows, save_arrays
+from tasks.base.arrays import Floats, SparseRows, require
 from tasks.base.batch import Batch
 from tasks.base.headings import Headings
 from tasks.base.lexicon import Lexicon
 from tasks.base.predictions import Predictions
+from tasks.io.arrays import save_arrays
 from tasks.io.files import read_json, write_json
 from tasks.members.cnn.network import Network
 from tasks.members.convolution.words import IndexedText
@@ -32,8 +33,6 @@ class Cnn(Member):
     A vote's score is the ``votes``-th highest probability, which is over a half exactly when that
     many networks assign the heading.
     """
-
-    kind = "cnn"
 
     def __init__(
         self,
@@ -80,5 +79,11 @@ class Cnn(Member):
             ui: [Network.load(folder / f"{place}-{number}") for number in range(size)]
             for place, (ui, size) in enumerate(zip(ids, stored["voters"], strict=True))
         }
-        words = Lexicon.load(folder / "words.txt")
-        return cls(headings, words, networks, stored["votes"], stored_needs(folder))
+        words, needs = Lexicon.load(folder / "words.txt"), stored_needs(folder)
+        for voters in networks.values():
+            require(voters and stored["votes"] > 0, "a heading has no vote")
+            for voter in voters:
+                voter.check(len(words))
+                inputs = len(voter.feature_scales) + len(needs)
+                require(voter.weights.shape == (inputs,), "a network's sizes disagree")
+        return cls(headings, words, networks, stored["votes"], needs)

@@ -44,6 +44,8 @@ class NetworkSettings(Section):
 class CnnSettings(NetworkSettings):
     """One binary network for each heading in focus, and votes among such networks."""
 
+    host_keys = ("networks_at_once",)
+
     random_voters: int = Field(5, ge=1)
     """Randomly started networks in a vote, beside the one that starts from Word2Vec."""
     votes_needed: int = Field(2, ge=1)

@@ -1,16 +1,15 @@
 """Luigi tasks that train the convolutional networks."""
 
-import os
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tasks.base.errors import SettingsError
-from tasks.base.task import MemberStage, Stage, setting, upstream
+from tasks.base.task import Stage, setting, upstream
 from tasks.io.files import link_tree, write_json
 from tasks.members.cnn.settings import CnnSettings, NetworkSettings
-from tasks.members.task import System, plan_system
-from tasks.text.focus import Focus, Slot, slots_of
-from tasks.text.settings import FocusSettings
+from tasks.members.task import MemberStage, Request, System, plan_split, plan_system
+from tasks.members.training import Device
+from tasks.text.focus import Focus, Slot
 from tasks.text.task import Sources
 
 
@@ -19,15 +18,20 @@ class _Training(Stage):
 
     sources: Sources = upstream()
     word2vec: Stage | None = upstream()
-    evidence: tuple[tuple[Stage, Stage], ...] = upstream()
-    """The member and the validation predictions behind each extra input."""
+    extra_inputs: tuple[tuple[Stage, Stage], ...] = upstream()
+    """Other systems' predictions of the training and the validation split."""
     settings: NetworkSettings = setting()
     seed: int = setting()
     replica: int = setting()
     """Tells a vote's random starts apart."""
+    device: Device = setting(fingerprinted=False)
 
-    wants_gpu = True
+    version = 2
     modules = ("tasks.members.cnn.train",)
+
+    def __init__(self, **parameters: Any) -> None:
+        super().__init__(**parameters)
+        self.wants_gpu = self.device != "cpu"
 
     @property
     def network(self) -> str:
@@ -35,28 +39,29 @@ class _Training(Stage):
 
     @property
     def variant(self) -> str:
-        return f"cnn-{'features-' if self.evidence else ''}{self.network}"
+        return f"cnn-{'features-' if self.extra_inputs else ''}{self.network}"
 
     def headings_in(self, slots: list[Slot]) -> list[str]:
         data = self.sources.open()
-        columns = dict.fromkeys(map(Focus(data).column, slots))
-        return data.headings.take(column for column in columns if column is not None)
+        return data.headings.take(Focus(data).columns(slots))
 
     def train(self, ids: list[str], folder: Path) -> None:
         from tasks.members.cnn.train import Inputs, train_networks
 
         inputs = Inputs(
             self.word2vec.folder if self.word2vec else None,
-            [member.folder / MemberStage.LEAVE_ONE_OUT for member, _ in self.evidence],
-            [validation.folder for _, validation in self.evidence],
+            [train.folder for train, _ in self.extra_inputs],
+            [validation.folder for _, validation in self.extra_inputs],
         )
         seed = (self.seed, self.replica, int(self.word2vec is not None))
         scratch = self.checkpoint.scratch / "-".join((ids[0], ids[-1], str(len(ids))))
-        train_networks(self.sources.open(), ids, inputs, self.settings, seed, scratch, folder)
+        train_networks(
+            self.sources.open(), ids, inputs, self.settings, seed, scratch, folder, self.device
+        )
 
 
 class TrainTogether(_Training):
-    """On a GPU, trains the slots' networks as one stack. On the CPU it leaves them to each slot."""
+    """On a GPU, trains the slots' networks as one group. On the CPU it leaves them to each slot."""
 
     slots: tuple[Slot, ...] = setting()
 
@@ -69,18 +74,12 @@ class TrainTogether(_Training):
         return TrainNetwork(**shared, slot=slot, together=self)
 
     def build(self, folder: Path) -> None:
-        if has_gpu():
+        from tasks.members.convolution.device import choose_device
+
+        if choose_device(self.device).type == "cuda":
             waiting = [slot for slot in self.slots if not self.network_for(slot).complete()]
             if ids := self.headings_in(waiting):
                 self.train(ids, folder)
-
-
-def has_gpu() -> bool:
-    if os.environ.get("CUDA_VISIBLE_DEVICES") == "":
-        return False
-    import torch
-
-    return torch.cuda.is_available()
 
 
 class TrainNetwork(_Training):
@@ -102,7 +101,6 @@ class TrainNetwork(_Training):
 
 
 class GatherNetworks(MemberStage):
-    system: str = setting()
     sources: Sources = upstream()
     networks: tuple[TrainNetwork, ...] = upstream()
     settings: NetworkSettings = setting()
@@ -110,16 +108,13 @@ class GatherNetworks(MemberStage):
     alone: int = setting()
     needs: tuple[str, ...] = setting()
 
+    version = 2
     modules = ("tasks.members.cnn.gather",)
 
-    @property
-    def label(self) -> str:
-        return self.system
-
     def parts(self) -> tuple[Stage, ...]:
-        # A network that was finished earlier, under other slots, did not run today's stack.
-        stacks = dict.fromkeys(network.together for network in self.networks)
-        return (*self.networks, *(stack for stack in stacks if stack.complete()))
+        # A network that was finished earlier, under other slots, did not run this group.
+        groups = dict.fromkeys(network.together for network in self.networks)
+        return (*self.networks, *(group for group in groups if group.complete()))
 
     def build(self, folder: Path) -> None:
         from tasks.members.cnn.gather import gather_networks
@@ -131,7 +126,7 @@ class GatherNetworks(MemberStage):
             self.sources.open(), trained, self.settings, self.votes, self.alone, self.needs
         )
         member.save(folder / self.MEMBER)
-        write_json(folder / self.TRAINING, training)
+        write_json(folder / self.FACTS, training)
 
 
 class _Start(NamedTuple):
@@ -154,46 +149,41 @@ def _voting_slots(slots: tuple[Slot, ...], settings: CnnSettings) -> tuple[Slot,
     return tuple(slot for slot in slots if slot in chosen or not chosen)
 
 
-def plan_cnn(
-    name: str,
-    sources: Sources,
-    word2vec: Stage,
-    focus: FocusSettings,
-    settings: CnnSettings,
-    seed: int,
-    evidence: tuple[System, ...] = (),
-) -> System:
-    """A system of per-heading networks. Only the ``cnn-features`` systems read ``evidence``."""
-    sources, slots = sources.text_only, slots_of(focus)
-    evidence = evidence if name.startswith("cnn-features") else ()
-    single = {"cnn-rand": None, "cnn-pre": word2vec, "cnn-features": word2vec}
-    if name in single:
-        wanted, starts = slots, [_Start(single[name], 0)]
-    else:
-        wanted = _voting_slots(slots, settings)
-        starts = [_Start(word2vec, 0), *(_Start(None, n) for n in range(settings.random_voters))]
+def plan_cnn(request: Request) -> System:
+    """A task for each heading's each network, and one that gathers them."""
+    sources, slots, settings = request.sources.text_only, request.slots, request.settings
+    options, needs = request.declaration.options, request.needs
+    extra_inputs = tuple(
+        (plan_split(one.member, one.test.sources, "train", (), request.shards), one.validation)
+        for one in needs
+    )
+    is_vote = options["start"] == "both"
+    wanted = _voting_slots(slots, settings) if is_vote else slots
+    starts = [_Start(None if options["start"] == "random" else request.word2vec, 0)]
+    starts += [_Start(None, replica) for replica in range(settings.random_voters if is_vote else 0)]
     networks = []
     for start in starts:
-        # A network that a single system shares must be in the same stack for both.
-        shared = start.replica == 0 and not (evidence and start.word2vec is None)
-        stacked = slots if shared else wanted
-        for first in range(0, len(stacked), settings.networks_at_once):
+        # A network that a single system shares must be in the same group for both.
+        shared = start.replica == 0 and not (extra_inputs and start.word2vec is None)
+        grouped = slots if shared else wanted
+        for first in range(0, len(grouped), settings.networks_at_once):
             together = TrainTogether(
                 sources=sources,
-                evidence=tuple((given.member, given.validation) for given in evidence),
+                extra_inputs=extra_inputs,
                 settings=settings.network,
-                seed=seed,
-                slots=stacked[first : first + settings.networks_at_once],
+                seed=request.seed,
+                device=request.device,
+                slots=grouped[first : first + settings.networks_at_once],
                 **start._asdict(),
             )
             networks += [together.network_for(slot) for slot in together.slots if slot in wanted]
     member = GatherNetworks(
-        system=name,
+        system=request.name,
         sources=sources,
         networks=tuple(networks),
         settings=settings.network,
-        votes=1 if name in single else settings.votes_needed,
-        alone=settings.single_most_frequent if name == "cnn-features-best" else 0,
-        needs=tuple(given.name for given in evidence),
+        votes=settings.votes_needed if is_vote else 1,
+        alone=settings.single_most_frequent if options.get("best_alone") else 0,
+        needs=tuple(given.name for given in needs),
     )
-    return plan_system(name, member, sources, evidence)
+    return plan_system(member, sources, needs)

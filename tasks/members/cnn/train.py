@@ -8,10 +8,11 @@ import numpy as np
 import torch
 import xxhash
 
-from tasks.base.arrays import Floats, save_arrays
+from tasks.base.arrays import Floats
 from tasks.base.citation import SplitName
 from tasks.base.headings import Headings
 from tasks.base.predictions import Predictions
+from tasks.io.arrays import save_arrays
 from tasks.io.files import write_json
 from tasks.members.cnn.gather import FACTS, WEIGHTS
 from tasks.members.cnn.member import scores_for

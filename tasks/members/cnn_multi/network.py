@@ -5,12 +5,12 @@ its max-pooled convolution. Its product with each heading's output row picks the
 candidate's logit then gains a term of attention over the keywords, with that row as the query.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from tasks.base.arrays import Array, Floats, Ints, sigmoid
+from tasks.base.arrays import Array, Floats, Ints, all_within, require, sigmoid
 from tasks.base.batch import Tokens
 from tasks.base.lexicon import Lexicon
 from tasks.kernels.best import append_best
@@ -62,6 +62,26 @@ class MultiNetwork(QuantisedConvolution):
     attention_gains: Floats
     sizes: Ints  # the numbers of keywords, attended words and candidates
     threshold: Floats
+
+    def check(self, words: int) -> None:
+        super().check(words)
+        dimensions, per_heading = self.embeddings.shape[1], self.biases.shape
+        require(
+            self.idf.shape == (words,)
+            and self.projection.shape == (len(self.feature_scales), dimensions)
+            and self.rows.shape == (*per_heading, dimensions)
+            and self.row_scales.shape == self.attention_gains.shape == per_heading
+            and self.sizes.shape == (3,)
+            and all_within(self.sizes, 1, 1 << 20),
+            "the network's sizes disagree",
+        )
+
+    def shortened(self) -> "MultiNetwork":
+        """With 6 bits in place of 8 in its two large matrices, which then compress by a third."""
+        embeddings, rows = (
+            (np.rint(a / 4).clip(-31, 31) * 4).astype(np.int8) for a in (self.embeddings, self.rows)
+        )
+        return replace(self, embeddings=embeddings, rows=rows)
 
     @cached_property
     def _heading_rows(self) -> Floats:

@@ -1,19 +1,14 @@
 """Trains the network for all headings on a dataset."""
 
-from pathlib import Path
-from typing import Any
-
 import numpy as np
 import torch
 
 from tasks.base.arrays import Array, Floats, Ints
 from tasks.base.lexicon import Lexicon
 from tasks.members.cnn_multi.keywords import inverse_frequencies, keywords_of
-from tasks.members.cnn_multi.member import CnnMulti
 from tasks.members.cnn_multi.network import MultiNetwork, weighted_sums
-from tasks.members.cnn_multi.settings import CnnMultiSettings
 from tasks.members.cnn_multi.trainer import LabelledText, MultiTrainer
-from tasks.members.convolution.device import DeviceSetting, train_in_groups
+from tasks.members.convolution.device import train_in_groups
 from tasks.members.convolution.embeddings import (
     centred_vectors,
     embeddings_from,
@@ -23,8 +18,8 @@ from tasks.members.convolution.embeddings import (
 )
 from tasks.members.convolution.epochs import Curve, run_epochs
 from tasks.members.convolution.words import frequent_words
+from tasks.members.training import Training
 from tasks.mesh.vocabulary import Vocabulary
-from tasks.text.dataset import Dataset
 from tasks.text.tokens import tokenise_texts
 
 _VALIDATION_CITATIONS = 5000
@@ -43,15 +38,10 @@ def _name_vectors(
     return _INITIAL_ROW_NORM * unit_rows(weighted_sums(*keywords, embeddings))
 
 
-def train_multi(
-    data: Dataset,
-    word2vec: Path,
-    settings: CnnMultiSettings,
-    seed: int,
-    scratch: Path,
-    device: DeviceSetting = "auto",
-) -> tuple[CnnMulti, dict[str, Any]]:
-    """The trained member, and its learning curve for the report."""
+def train_multi(training: Training) -> tuple[Ints, Lexicon, MultiNetwork]:
+    """The columns that the network covers, its words, and the network."""
+    data, settings, seed = training.data, training.settings, training.seed
+    assert training.word2vec
     # Unlike the stage's own limit, this also binds the trainer's threads.
     torch.set_num_threads(1)
     tokens, gold = data.tokens("train"), data.gold("train")
@@ -59,7 +49,7 @@ def train_multi(
     held_out = data.tokens("validation").slice(0, _VALIDATION_CITATIONS)
     words = frequent_words(tokens, settings.min_count, settings.max_words)
     idf = inverse_frequencies(tokens, words)
-    known, vectors = centred_vectors(word2vec)
+    known, vectors = centred_vectors(training.word2vec)
     spellings = spelling_vectors(words, vectors.shape[1], seed)
     meanings = embeddings_from(np.zeros_like(spellings), words, (known, whitened(vectors)))
     embeddings = unit_rows(meanings + spellings)
@@ -69,9 +59,9 @@ def train_multi(
 
     def train(_: slice, chosen: torch.device) -> tuple[dict[str, Array], Curve]:
         trainer = MultiTrainer(words, idf, covered, start, *splits, settings, seed, chosen)
-        return run_epochs(trainer, settings.step_size, epochs, epochs, [seed], scratch)[0]
+        return run_epochs(trainer, settings.step_size, epochs, epochs, [seed], training.scratch)[0]
 
-    [(arrays, curve)] = train_in_groups(train, 1, device)
+    [(arrays, curve)] = train_in_groups(train, 1, training.device)
     subject = {"ui": None, "name": "All headings", "network": "multi"}
-    training = {"train_examples": epochs * len(tokens), "curves": [subject | curve.facts()]}
-    return CnnMulti(data.headings, covered, words, MultiNetwork(**arrays)), training
+    training.store_facts(train_examples=epochs * len(tokens), curves=[subject | curve.facts()])
+    return covered, words, MultiNetwork(**arrays).shortened()

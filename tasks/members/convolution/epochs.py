@@ -10,8 +10,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tasks.base.arrays import Array, load_array, save_arrays
+from tasks.base.arrays import Array
 from tasks.base.checkpoint import Checkpoint
+from tasks.io.arrays import load_mapped, save_mapped
 from tasks.members.convolution.batches import TextLoader
 from tasks.runtime.progress import report
 
@@ -131,11 +132,11 @@ def _saved(scratch: Path, epochs: int) -> Checkpoint:
 def _save(trainer: Trainer, progress: _Progress, scratch: Path) -> None:
     checkpoint = _saved(scratch, progress.epochs)
     with checkpoint.drafting() as draft:
-        save_arrays(
+        save_mapped(
             draft, **{name: tensor.cpu().numpy() for name, tensor in trainer.state().items()}
         )
         for network, arrays in enumerate(progress.best):
-            save_arrays(draft / f"best-{network}", **arrays)
+            save_mapped(draft / f"best-{network}", **arrays)
         checkpoint.publish(draft, {"curves": [asdict(curve) for curve in progress.curves]})
 
 
@@ -149,7 +150,7 @@ def _resume(trainer: Trainer, patience: int, max_epochs: int, scratch: Path) -> 
             progress = _Progress(epochs, curves, best)
             trainer.keep(progress.running(patience))
             for name, tensor in trainer.state().items():
-                tensor.copy_(torch.from_numpy(load_array(checkpoint.folder, name)))
+                tensor.copy_(torch.from_numpy(load_mapped(checkpoint.folder, name)))
             return progress
     networks = range(trainer.networks)
     return _Progress(0, [Curve() for _ in networks], [{} for _ in networks])

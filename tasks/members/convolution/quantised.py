@@ -7,7 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from tasks.base.arrays import Array, Floats, Offsets, load_array
+from tasks.base.arrays import Array, Floats, Offsets, all_within, require
+from tasks.io.arrays import load_array
 from tasks.kernels.quantisation import rounded
 from tasks.members.convolution.pooling import pool_widths, row_features
 from tasks.members.convolution.words import IndexedText
@@ -33,6 +34,21 @@ class QuantisedConvolution:
     @classmethod
     def load(cls, folder: Path) -> Self:
         return cls(*(load_array(folder, field.name) for field in fields(cls)))
+
+    def check(self, words: int) -> None:
+        """Raises ``ValueError`` unless its arrays fit each other and this many words."""
+        (_, dimensions), rows = self.embeddings.shape, len(self.filters)
+        require(
+            self.widths.size and all_within(self.widths, 1, rows + 1), "a width is out of range"
+        )
+        per_width, spare = divmod(rows, int(self.widths.sum()))
+        require(
+            (len(self.embeddings),) == self.word_scales.shape == (words,)
+            and self.filters.shape == (rows - spare, dimensions)
+            and self.feature_scales.shape == (per_width * len(self.widths),)
+            and self.feature_scales.shape == self.feature_biases.shape,
+            "a network's sizes disagree",
+        )
 
     @cached_property
     def _float_filters(self) -> Floats:

@@ -5,7 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tasks.base.arrays import Array, Floats, Ints, SparseRows, load_array, save_arrays
+from tasks.base.arrays import Array, Floats, Ints, SparseRows
+from tasks.io.arrays import load_array, save_arrays
 from tasks.kernels.compiled import kernel
 from tasks.members.linear.examples import Examples, add_row, dot, shuffle
 from tasks.members.linear.settings import CountSettings

@@ -1,6 +1,7 @@
 """The MetaLabeler (Tang et al. 2009): another system's ranking, cut at a predicted length."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -9,26 +10,32 @@ from tasks.base.batch import Batch
 from tasks.base.headings import Headings
 from tasks.base.predictions import Predictions
 from tasks.members.linear.count import CountModel
-from tasks.members.member import Member, stored_covered, stored_needs
+from tasks.members.member import Member, stored_covered
+from tasks.members.training import Training
 
 
+@dataclass
 class MetaLabeler(Member):
-    kind = "metalabeler"
+    headings: Headings
+    covered: Ints
+    count: CountModel
 
-    def __init__(self, headings: Headings, covered: Ints, ranker: str, count: CountModel) -> None:
-        self.headings = headings
-        self.covered = covered
-        self.needs = (ranker,)
-        self.count = count
+    @classmethod
+    def train(cls, training: Training) -> Self:
+        data, (ranker,) = training.data, training.needs
+        count = CountModel.fit(data.features("train"), data.gold("train"), training.settings)
+        return cls(data.headings, training.systems.covered(ranker), count)
 
     def predict(self, batch: Batch, inputs: Mapping[str, Predictions]) -> Predictions:
         return inputs[self.needs[0]].assigning_top(self.count.counts(batch.features))
+
+    @property
+    def feature_count(self) -> int:
+        return len(self.count.weights)
 
     def write(self, folder: Path) -> None:
         self.count.save(folder / "count")
 
     @classmethod
     def read(cls, folder: Path, headings: Headings) -> Self:
-        (ranker,) = stored_needs(folder)
-        count = CountModel.load(folder / "count")
-        return cls(headings, stored_covered(folder, headings), ranker, count)
+        return cls(headings, stored_covered(folder, headings), CountModel.load(folder / "count"))

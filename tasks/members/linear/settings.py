@@ -18,6 +18,8 @@ class SvmSettings(Section):
     """A heading with fewer training citations is rare."""
     prune: float = Field(default=0.02, ge=0)
     """Smaller weights are not stored."""
+    max_weights: int = Field(default=100_000_000, ge=1)
+    """Only this many of the largest are. Each takes 8 bytes of memory and under 2 of disk."""
     candidates: int = Field(default=100, ge=1)
     """Scores kept for each citation, besides those of its assigned headings."""
 
@@ -29,6 +31,8 @@ class TunedSvmSettings(SvmSettings):
     """LIBLINEAR's C: how much the loss weighs against the regulariser."""
     boost: float = Field(default=100.0, ge=0, le=1000)
     """A rare heading's positives weigh `1 + boost / positives`."""
+    prune: float = Field(default=0.06, ge=0)
+    """Smaller weights are not stored."""
 
 
 class CountSettings(Section):
@@ -44,6 +48,8 @@ class CountSettings(Section):
 
 class LinearSettings(Section):
     """`svm`, `svm-tuned` and `metalabeler`."""
+
+    host_keys = ("shards", "predict_shards")
 
     svm: SvmSettings = SvmSettings()
     """The plain SVMs, which `metalabeler` ranks by."""

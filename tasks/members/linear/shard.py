@@ -1,27 +1,18 @@
 """The pruned weights of some headings, and their joining into one member."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from tasks.base.arrays import (
-    Floats,
-    Ints,
-    SparseRows,
-    load_array,
-    offsets_of,
-    save_arrays,
-    spans_of,
-)
+from tasks.base.arrays import Floats, Ints, SparseRows, counts_of, offsets_of
 from tasks.base.headings import Headings
+from tasks.io.arrays import load_mapped, save_mapped
 from tasks.kernels.compiled import kernel
 from tasks.members.linear.solver import Solution
-from tasks.members.linear.svm import Svm
-from tasks.runtime.progress import track
 
-_BLOCK_WEIGHTS = 1 << 25
+_MAGNITUDE_SHIFT = 19
 
 
 class Shard(NamedTuple):
@@ -42,23 +33,15 @@ class Shard(NamedTuple):
             rows.append((features[:size].copy(), kept[:size].copy()))
         return cls(np.array(columns, np.int32), _matrix(rows, width), np.array(biases, np.float32))
 
-    def between(self, first: int, last: int) -> Iterator[tuple[Ints, Floats]]:
-        """A copy of each row's weights for these features, numbered from ``first``."""
-        bounds = np.array([first, last], np.int32)
-        for row in range(len(self.columns)):
-            features, weights = self.weights.row(row)
-            span = slice(*features.searchsorted(bounds))
-            yield features[span] - first, weights[span].copy()
-
     def save(self, folder: Path, headings: Headings) -> None:
-        self.weights.save(folder / "weights")
-        save_arrays(folder, biases=self.biases)
+        self.weights.save(folder / "weights", save_mapped)
+        save_mapped(folder, biases=self.biases)
         headings.save_columns(folder / "headings.txt", self.columns)
 
     @classmethod
     def load(cls, folder: Path, headings: Headings) -> Self:
         columns = headings.load_columns(folder / "headings.txt")
-        return cls(columns, SparseRows.load(folder / "weights"), load_array(folder, "biases"))
+        return cls(columns, SparseRows.mapped(folder / "weights"), load_mapped(folder, "biases"))
 
 
 @kernel
@@ -77,34 +60,25 @@ def _matrix(rows: Sequence[tuple[Ints, Floats]], width: int) -> SparseRows:
     return SparseRows(offsets, np.concatenate(columns), np.concatenate(values), width)
 
 
-def _by_feature(shards: Iterable[Shard], first: int, last: int) -> SparseRows:
-    """These features × all the shards' headings, ascending."""
-    rows = {
-        column: row
-        for shard in shards
-        for column, row in zip(shard.columns.tolist(), shard.between(first, last), strict=True)
-    }
-    return _matrix([rows[column] for column in sorted(rows)], last - first).transpose()
+def least_kept(shards: Iterable[Shard], most: int) -> np.float32:
+    """The least magnitude, to five significant bits, that at most this many weights reach."""
+    counts = np.zeros(1 << 31 - _MAGNITUDE_SHIFT, np.int64)
+    for shard in shards:
+        magnitudes = np.abs(shard.weights.values).view(np.int32) >> _MAGNITUDE_SHIFT
+        counts += counts_of(magnitudes, len(counts))
+    too_many = np.count_nonzero(np.cumsum(counts[::-1]) > most)
+    least: np.float32 = np.int32(too_many << _MAGNITUDE_SHIFT).view(np.float32)
+    return least
 
 
-def svm_of(shard: Shard, headings: Headings, candidates: int) -> Svm:
-    order, weights = np.argsort(shard.columns), _by_feature([shard], 0, shard.weights.width)
-    return Svm(headings, shard.columns[order], weights, shard.biases[order], candidates)
-
-
-def save_joined(
-    shards: Callable[[], Iterable[Shard]], headings: Headings, candidates: int, folder: Path
-) -> None:
-    """Saves one ``Svm``, a block of features at a time, since its weights may outgrow memory.
-
-    ``shards`` opens them one by one, so that what was read of each is unmapped again.
-    """
-    parts, counts = [], np.zeros(1, np.int64)
-    for shard in shards():
-        parts.append((shard.columns, shard.biases.copy()))
-        counts = counts + shard.weights.column_counts()
-    columns, biases = map(np.concatenate, zip(*parts, strict=True))
-    order, offsets = np.argsort(columns), offsets_of(counts)
-    Svm(headings, columns[order], _matrix([], 0), biases[order], candidates).save(folder)
-    blocks = (_by_feature(shards(), *span) for span in track(spans_of(offsets, _BLOCK_WEIGHTS)))
-    SparseRows.save_in_blocks(folder / Svm.WEIGHTS, offsets, len(columns), blocks)
+def join(shards: Iterable[Shard], least: float | np.float32 = 0) -> tuple[Ints, SparseRows, Floats]:
+    """All the shards' headings, ascending; features × those, from ``least`` up; and the biases."""
+    ids, parts, biases = [], [], []
+    for shard in shards:
+        ids.append(shard.columns)
+        parts.append(shard.weights.where(np.abs(shard.weights.values) >= least))
+        biases.append(shard.biases.copy())
+    columns = np.concatenate(ids)
+    order, stacked = np.argsort(columns), SparseRows.stack(parts).to_scipy()
+    del parts
+    return columns[order], SparseRows.from_scipy(stacked[order].T), np.concatenate(biases)[order]

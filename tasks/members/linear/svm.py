@@ -7,10 +7,11 @@ from typing import Self
 
 import numpy as np
 
-from tasks.base.arrays import Floats, Ints, SparseRows, load_array, save_arrays
+from tasks.base.arrays import Floats, Ints, SparseRows, require
 from tasks.base.batch import Batch
 from tasks.base.headings import Headings
 from tasks.base.predictions import Predictions
+from tasks.io.arrays import load_array, save_arrays
 from tasks.io.files import read_json, write_json
 from tasks.members.linear.ranking import best_scores
 from tasks.members.member import Member, stored_covered
@@ -20,9 +21,6 @@ from tasks.members.reasons import Reasons
 @dataclass(eq=False)
 class Svm(Member):
     """Scores are margins, and a heading is assigned when its margin is positive."""
-
-    kind = "svm"
-    WEIGHTS = "weights"
 
     headings: Headings
     covered: Ints
@@ -61,13 +59,19 @@ class Svm(Member):
             found.setdefault(column, []).append((feature, product))
         return {column: Reasons(features=features) for column, features in found.items()}
 
+    @property
+    def feature_count(self) -> int:
+        return self.weights.height
+
     def write(self, folder: Path) -> None:
-        self.weights.save(folder / self.WEIGHTS)
+        self.weights.save(folder / "weights")
         save_arrays(folder, biases=self.biases)
         write_json(folder / "svm.json", {"candidates": self.candidates})
 
     @classmethod
     def read(cls, folder: Path, headings: Headings) -> Self:
-        model = SparseRows.load(folder / cls.WEIGHTS), load_array(folder, "biases")
-        candidates = read_json(folder / "svm.json")["candidates"]
-        return cls(headings, stored_covered(folder, headings), *model, candidates)
+        covered, biases = stored_covered(folder, headings), load_array(folder, "biases")
+        weights = SparseRows.load(folder / "weights", width=len(covered))
+        candidates = int(read_json(folder / "svm.json")["candidates"])
+        require(biases.shape == covered.shape and candidates > 0, "its sizes disagree")
+        return cls(headings, covered, weights, biases, candidates)

@@ -1,11 +1,11 @@
-"""Luigi tasks that train the SVMs, the count model and the MetaLabeler."""
+"""Luigi tasks that train the SVMs in shards of headings."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
-from tasks.base.task import MemberStage, Stage, setting, upstream
-from tasks.members.linear.settings import CountSettings, LinearSettings, SvmSettings
-from tasks.members.member import stored_covered
-from tasks.members.task import System, plan_system
+from tasks.base.task import Stage, setting, upstream
+from tasks.members.linear.settings import SvmSettings
+from tasks.members.task import MemberStage, Request, System, plan_system
 from tasks.text.task import Sources
 
 
@@ -15,7 +15,7 @@ class TrainSvmShard(Stage):
     settings: SvmSettings = setting()
     shard: tuple[int, int] = setting()
 
-    version = 2
+    version = 3
     modules = ("tasks.members.linear.train",)
     priority = 40
 
@@ -32,91 +32,40 @@ class TrainSvmShard(Stage):
 
 
 class JoinSvm(MemberStage):
-    system: str = setting()
     sources: Sources = upstream()
     settings: SvmSettings = setting()
     shards: tuple[TrainSvmShard, ...] = upstream(fingerprinted=False)
 
-    version = 2
-    modules = ("tasks.members.linear.shard",)
+    version = 3
+    modules = ("tasks.members.linear.shard", "tasks.members.linear.svm")
     priority = 40
-
-    @property
-    def label(self) -> str:
-        return self.system
 
     def parts(self) -> tuple[Stage, ...]:
         return self.shards
 
     def build(self, folder: Path) -> None:
-        from tasks.members.linear.shard import Shard, save_joined
+        from tasks.members.linear.shard import Shard, join, least_kept
+        from tasks.members.linear.svm import Svm
 
         headings = self.sources.open().headings
-        save_joined(
-            lambda: (Shard.load(shard.folder, headings) for shard in self.shards),
-            headings,
-            self.settings.candidates,
-            folder / self.MEMBER,
-        )
+
+        def shards() -> Iterator[Shard]:
+            """One by one, so that what was read of each is unmapped again."""
+            return (Shard.load(shard.folder, headings) for shard in self.shards)
+
+        joined = join(shards(), least_kept(shards(), self.settings.max_weights))
+        Svm(headings, *joined, self.settings.candidates).save(folder / self.MEMBER)
 
 
-class TrainCount(Stage):
-    """Its folder opens with ``CountModel.load``."""
-
-    sources: Sources = upstream()
-    settings: CountSettings = setting()
-
-    label = "count"
-    modules = ("tasks.members.linear.count",)
-
-    def build(self, folder: Path) -> None:
-        from tasks.members.linear.count import CountModel
-
-        data = self.sources.open()
-        CountModel.fit(data.features("train"), data.gold("train"), self.settings).save(folder)
-
-
-class BuildMetaLabeler(MemberStage):
-    sources: Sources = upstream()
-    ranker: str = setting()
-    svm: MemberStage = upstream()
-    count: Stage = upstream()
-
-    label = "metalabeler"
-    modules = ("tasks.members.linear.metalabeler",)
-
-    def parts(self) -> tuple[Stage, ...]:
-        return self.svm, self.count
-
-    def build(self, folder: Path) -> None:
-        from tasks.members.linear.count import CountModel
-        from tasks.members.linear.metalabeler import MetaLabeler
-
-        headings = self.sources.open().headings
-        covered = stored_covered(self.svm.member_folder, headings)
-        count = CountModel.load(self.count.folder)
-        MetaLabeler(headings, covered, self.ranker, count).save(folder / self.MEMBER)
-
-
-def plan_svm(sources: Sources, settings: LinearSettings, tuned: bool) -> System:
-    name, svm = ("svm-tuned", settings.tuned) if tuned else ("svm", settings.svm)
-    # The weights do not depend on how many scores a prediction keeps.
-    solving = svm.model_copy(update={"candidates": SvmSettings().candidates})
+def plan_svm(request: Request) -> System:
+    """A task for each shard of the headings, and one that joins them."""
+    name, sources, linear = request.name, request.sources, request.settings
+    svm: SvmSettings = getattr(linear, str(request.declaration.options["table"]))
+    # The shards do not depend on what only the join uses.
+    solving = svm.model_copy(update={"candidates": 1, "max_weights": 1})
     shards = tuple(
-        TrainSvmShard(
-            system=name, sources=sources, settings=solving, shard=(index, settings.shards)
-        )
-        for index in range(settings.shards)
+        TrainSvmShard(system=name, sources=sources, settings=solving, shard=(index, linear.shards))
+        for index in range(linear.shards)
     )
     member = JoinSvm(system=name, sources=sources, settings=svm, shards=shards)
-    return plan_system(name, member, sources, shards=settings.predict_shards)
-
-
-def plan_count(sources: Sources, settings: LinearSettings) -> Stage:
-    return TrainCount(sources=sources, settings=settings.count)
-
-
-def plan_metalabeler(sources: Sources, svm: System, settings: LinearSettings) -> System:
-    count = plan_count(sources, settings)
-    member = BuildMetaLabeler(sources=sources, ranker=svm.name, svm=svm.member, count=count)
-    return plan_system("metalabeler", member, sources, inputs=(svm,))
+    return plan_system(member, sources, shards=linear.predict_shards)

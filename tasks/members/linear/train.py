@@ -33,4 +33,5 @@ def train_shard(
     columns = shard_columns(np.diff(citations.offsets), *shard)
     problems = (problem_of(one, citations.row(one)[0], settings) for one in track(columns))
     solutions = solve(Examples.of(features), features.width, problems, settings.tolerance)
-    return Shard.of(solutions, features.width, settings.prune)
+    solved = Shard.of(solutions, features.width, settings.prune)
+    return solved._replace(weights=solved.weights.shortened())

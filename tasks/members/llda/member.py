@@ -8,23 +8,22 @@ from typing import Self
 import numpy as np
 import xxhash
 
-from tasks.base.arrays import Ints, SparseRows, load_array, offsets_of, save_arrays
+from tasks.base.arrays import Ints, SparseRows, offsets_of, require
 from tasks.base.batch import Batch
 from tasks.base.headings import Headings
 from tasks.base.predictions import Predictions
+from tasks.io.arrays import load_array, save_arrays
 from tasks.io.files import read_json, write_json
 from tasks.members.llda.inference import Topics, topic_shares
 from tasks.members.llda.settings import LldaSettings
 from tasks.members.llda.train import topics_of, train_topics
-from tasks.members.member import Member, stored_covered, stored_needs
-from tasks.text.dataset import Dataset
+from tasks.members.member import Member, stored_covered
+from tasks.members.training import Training
 
 
 @dataclass
 class Llda(Member):
     """Topic ``t`` is heading ``covered[t]``. It assigns as many as the one system it ``needs``."""
-
-    kind = "llda"
 
     headings: Headings
     covered: Ints
@@ -34,15 +33,15 @@ class Llda(Member):
     needs: tuple[str, ...] = ()
 
     @classmethod
-    def fit(
-        cls, data: Dataset, counter: str, settings: LldaSettings, seed: int, scratch: Path
-    ) -> Self:
+    def train(cls, training: Training) -> Self:
+        data, settings, seed = training.data, training.settings, training.seed
         features, gold = data.features("train"), data.gold("train")
         if len(labelled := np.flatnonzero(np.diff(gold.offsets))) < gold.height:
             features, gold = features.take(labelled), gold.take(labelled)
         covered, labels = topics_of(gold)
-        topics = train_topics(features, labels, settings, seed, scratch)
-        return cls(data.headings, covered, topics, settings, seed, (counter,))
+        topics = train_topics(features, labels, settings, seed, training.scratch)
+        training.store_facts(train_examples=data.size("train"))
+        return cls(data.headings, covered, topics, settings, seed)
 
     def predict(self, batch: Batch, inputs: Mapping[str, Predictions]) -> Predictions:
         counts = np.diff(inputs[self.needs[0]].decisions.offsets)
@@ -68,6 +67,10 @@ class Llda(Member):
             columns[span], values[span] = self.covered[best], shares[best]
         return SparseRows(offsets, columns, values, len(self.headings))
 
+    @property
+    def feature_count(self) -> int:
+        return self.topics.seen.height
+
     def write(self, folder: Path) -> None:
         self.topics.seen.save(folder / "seen")
         save_arrays(folder, floor=self.topics.floor, alpha=self.topics.alpha)
@@ -76,9 +79,11 @@ class Llda(Member):
 
     @classmethod
     def read(cls, folder: Path, headings: Headings) -> Self:
-        priors = (load_array(folder, name) for name in ("floor", "alpha"))
-        topics = Topics(SparseRows.load(folder / "seen"), *priors)
-        stored = read_json(folder / "llda.json")
+        covered, stored = stored_covered(folder, headings), read_json(folder / "llda.json")
+        priors = load_array(folder, "floor"), load_array(folder, "alpha")
+        seen = SparseRows.load(folder / "seen", width=len(covered))
+        require(priors[0].shape == priors[1].shape == covered.shape, "its sizes disagree")
+        for values in (seen.values, *priors):
+            require((np.isfinite(values) & (values > 0)).all(), "a probability is not positive")
         settings = LldaSettings.model_validate(stored["settings"])
-        covered = stored_covered(folder, headings)
-        return cls(headings, covered, topics, settings, stored["seed"], stored_needs(folder))
+        return cls(headings, covered, Topics(seen, *priors), settings, stored["seed"])

@@ -7,15 +7,17 @@ from typing import Self
 
 import numpy as np
 
-from tasks.base.arrays import Ints, SparseRows, offsets_of, owners
+from tasks.base.arrays import SparseRows, owners
 from tasks.base.batch import Batch
 from tasks.base.headings import Headings
 from tasks.base.predictions import Predictions
 from tasks.io.files import read_json, write_json
 from tasks.members.member import Member
 from tasks.members.neighbours import search
+from tasks.members.neighbours.index import index_citations, nearest
 from tasks.members.neighbours.settings import NeighboursSettings
 from tasks.members.reasons import Reasons
+from tasks.members.training import Training
 
 _CLOSEST = 8
 _KEPT = 150
@@ -24,8 +26,6 @@ _KEPT = 150
 @dataclass
 class Neighbours(Member):
     """Scores a heading by its share of a vote in which closer citations count for more."""
-
-    kind = "neighbours"
 
     headings: Headings
     index: SparseRows
@@ -39,34 +39,20 @@ class Neighbours(Member):
         self.covered = np.flatnonzero(self.gold.column_counts()).astype(np.int32)
 
     @classmethod
-    def train(
-        cls,
-        headings: Headings,
-        features: SparseRows,
-        gold: SparseRows,
-        settings: NeighboursSettings,
-    ) -> Self:
-        index = features.transpose()
-        keep = np.ones(len(index.values), bool)
-        for feature in np.flatnonzero(np.diff(index.offsets) > settings.postings).tolist():
-            lightest = np.argsort(index.row(feature)[1], kind="stable")[: -settings.postings]
-            keep[index.offsets[feature] + lightest] = False
-        return cls(headings, index.where(keep), gold, settings.count, settings.threshold)
-
-    def nearest(self, features: SparseRows, own: Ints | None = None) -> SparseRows:
-        """Citations × training citations, by cosine, best first. None finds its ``own`` row."""
-        skipped = np.full(features.height, -1, np.int32) if own is None else own
-        rows, similarities = search.nearest_rows(features, self.index, self.count, skipped)
-        found = similarities > 0
-        return SparseRows(
-            offsets_of(found.sum(1)), rows[found], similarities[found], self.gold.height
-        )
+    def train(cls, training: Training) -> Self:
+        data, settings = training.data, training.settings
+        index = index_citations(data.features("train"), settings.postings)
+        return cls(data.headings, index, data.gold("train"), settings.count, settings.threshold)
 
     def predict(self, batch: Batch, inputs: Mapping[str, Predictions]) -> Predictions:
-        return self.vote(self.nearest(batch.features))
+        return self._vote(nearest(self.index, batch.features, self.count))
+
+    def predict_left_out(self, batch: Batch, first_row: int, gold: SparseRows) -> Predictions:
+        own = first_row + np.arange(len(batch), dtype=np.int32)
+        return self._vote(nearest(self.index, batch.features, self.count, own))
 
     def explain(self, batch: Batch, columns: Sequence[int]) -> Mapping[int, Reasons]:
-        rows, similarities = self.nearest(batch.features).row(0)
+        rows, similarities = nearest(self.index, batch.features, self.count).row(0)
         gold = self.gold.take(rows)
         voters, found = (
             gold.entry_rows,
@@ -80,16 +66,16 @@ class Neighbours(Member):
             for column in columns
         }
 
-    def vote(self, nearest: SparseRows) -> Predictions:
-        queries, similarities = nearest.entry_rows, nearest.values
-        places = np.arange(len(queries)) - nearest.offsets[queries]
+    def _vote(self, found: SparseRows) -> Predictions:
+        queries, similarities = found.entry_rows, found.values
+        places = np.arange(len(queries)) - found.offsets[queries]
         ballots = similarities**3, similarities, similarities * (places < _CLOSEST)
         weights = np.stack([votes / np.bincount(queries, votes)[queries] for votes in ballots], 1)
-        offsets, columns, figures = search.count_votes(nearest, self.gold, weights.astype("f4"))
+        offsets, columns, figures = search.count_votes(found, self.gold, weights.astype("f4"))
         rows, (scores, broad, close, similarity) = owners(offsets), figures.T
         votes = Predictions.from_entries(
             self.headings,
-            nearest.height,
+            found.height,
             rows,
             columns,
             scores,
@@ -100,6 +86,10 @@ class Neighbours(Member):
         )
         return votes.where((votes.ranks() < _KEPT) | votes.assigned)
 
+    @property
+    def feature_count(self) -> int:
+        return self.index.height
+
     def write(self, folder: Path) -> None:
         self.index.save(folder / "index")
         self.gold.save(folder / "gold")
@@ -107,5 +97,7 @@ class Neighbours(Member):
 
     @classmethod
     def read(cls, folder: Path, headings: Headings) -> Self:
-        matrices = SparseRows.load(folder / "index"), SparseRows.load(folder / "gold")
-        return cls(headings, *matrices, **read_json(folder / "neighbours.json"))
+        gold = SparseRows.load(folder / "gold", width=len(headings))
+        index = SparseRows.load(folder / "index", width=gold.height)
+        settings = NeighboursSettings.model_validate(read_json(folder / "neighbours.json"))
+        return cls(headings, index, gold, settings.count, settings.threshold)

@@ -7,15 +7,15 @@ import numpy as np
 from tasks.base.arrays import Array, SparseRows, distinct, offsets_of
 from tasks.base.batch import Batch
 from tasks.base.predictions import Predictions
-from tasks.members.reranker.background import Background
+from tasks.members.reranker.context import Context
 from tasks.members.reranker.trees import Evidence
 
 
-def weigh_up(
-    batch: Batch, inputs: Mapping[str, Predictions], background: Background, limit: int
+def describe_candidates(
+    batch: Batch, inputs: Mapping[str, Predictions], context: Context, limit: int
 ) -> tuple[SparseRows, Evidence]:
     candidates, evidence = gather_candidates(inputs, limit)
-    return candidates, {**evidence, **background.describe(batch, candidates)}
+    return candidates, {**evidence, **context.describe(batch, candidates)}
 
 
 def gather_candidates(

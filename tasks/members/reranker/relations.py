@@ -11,13 +11,13 @@ from tasks.base.arrays import Array, Floats, SparseRows
 from tasks.kernels.compiled import kernel
 from tasks.mesh.vocabulary import Vocabulary
 
-_COMPANIONS = 300
+_MOST_COOCCURRING = 300
 _SMOOTHING = 3.0
 _SLICE = 2000
 
 
 @kernel
-def exchange(likely: SparseRows, links: SparseRows) -> Array:
+def link_sums(likely: SparseRows, links: SparseRows) -> Array:
     """Four figures for each entry of ``likely``, from products of link weight and probability.
 
     The rows are the sum and the greatest over links to the entry, then the same over links from
@@ -45,7 +45,7 @@ def exchange(likely: SparseRows, links: SparseRows) -> Array:
 
 @dataclass(frozen=True)
 class Relations:
-    companions: SparseRows
+    cooccurrence: SparseRows
     """Headings × the headings most often given with them, and in what share of their citations."""
     ancestors: SparseRows
     """Headings × those above them, weighing half as much with each step."""
@@ -58,25 +58,25 @@ class Relations:
         for _ in range(3):
             step = (step @ parents).sign()
             ancestors = ancestors.maximum(step * ancestors.data.min(initial=1) / 2)
-        return cls(_companions(gold), SparseRows.from_scipy(ancestors), vocabulary.parents)
+        return cls(_cooccurrence(gold), SparseRows.from_scipy(ancestors), vocabulary.parents)
 
     @cached_property
-    def _usual_company(self) -> Array:
-        """What a heading's companions would give if each were as likely as it usually is."""
-        links = self.companions
+    def _expected_cooccurrence(self) -> Array:
+        """Each heading's sum over its links if every linked heading were as likely as usual."""
+        links = self.cooccurrence
         return np.bincount(links.entry_rows, links.values**2, links.height)
 
     def describe(self, likely: SparseRows) -> dict[str, Floats]:
         """``likely`` holds the candidates with their probabilities so far."""
-        given, most_given, gives, _ = exchange(likely, self.companions)
-        below, most_below, _, most_above = exchange(likely, self.ancestors)
+        given, most_given, gives, _ = link_sums(likely, self.cooccurrence)
+        below, most_below, _, most_above = link_sums(likely, self.ancestors)
         rows = likely.entry_rows
         total = np.bincount(rows, likely.values)[rows]
         return {
-            "companions": (given / total).astype(np.float32),
-            "best_companion": most_given,
-            "usual_company": gives,
-            "usual_company_share": (gives / (self._usual_company[likely.columns] + 0.1)).astype(
+            "cooccurrence": (given / total).astype(np.float32),
+            "best_cooccurrence": most_given,
+            "implied": gives,
+            "implied_share": (gives / (self._expected_cooccurrence[likely.columns] + 0.1)).astype(
                 np.float32
             ),
             "descendants": below,
@@ -99,11 +99,16 @@ class Relations:
             getattr(self, name).save(folder / name)
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        return cls(*(SparseRows.load(folder / name) for name in cls.__dataclass_fields__))
+    def load(cls, folder: Path, headings: int) -> Self:
+        return cls(
+            *(
+                SparseRows.load(folder / name, headings, headings)
+                for name in cls.__dataclass_fields__
+            )
+        )
 
 
-def _companions(gold: SparseRows) -> SparseRows:
+def _cooccurrence(gold: SparseRows) -> SparseRows:
     citations, by_heading = gold.to_scipy(), gold.transpose()
     counts, parts = np.diff(by_heading.offsets), []
     for start in range(0, gold.width, _SLICE):
@@ -113,5 +118,5 @@ def _companions(gold: SparseRows) -> SparseRows:
         headings = pairs.entry_rows + start
         shares = (pairs.values / (counts[headings] + _SMOOTHING)).astype(np.float32)
         pairs = pairs._replace(values=shares).where(pairs.columns != headings)
-        parts.append(pairs.where(pairs.ranks() < _COMPANIONS))
-    return SparseRows.stack(parts)
+        parts.append(pairs.where(pairs.ranks() < _MOST_COOCCURRING))
+    return SparseRows.stack(parts).shortened()

@@ -1,19 +1,16 @@
 """Settings of the reranker."""
 
-from typing import Literal
-
 from pydantic import Field
 
 from tasks.base.settings import Section
-
-Informant = Literal["svm", "svm-tuned", "neighbours", "terms", "cnn-multi"]
 
 
 class RerankerSettings(Section):
     """Boosted trees that turn the members' evidence into probabilities."""
 
-    members: tuple[Informant, ...] = ("svm-tuned", "neighbours", "terms", "cnn-multi")
-    """The systems to learn from, of those that the run has."""
+    members: tuple[str, ...] | None = None
+    """The systems to learn from, of those that the run has. Unset is all that declare it:
+    `svm-tuned`, `neighbours`, `terms`, `cnn-multi`, and those of other packages."""
     candidates: int = Field(70, ge=1)
     """How many of each member's best headings to consider."""
     trees: int = Field(250, ge=1)

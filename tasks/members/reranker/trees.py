@@ -7,11 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from tasks.base.arrays import Array, Flags, Floats, load_array, save_arrays
+from tasks.base.arrays import Array, Flags, Floats, all_within, require
 from tasks.base.lexicon import Lexicon
+from tasks.io.arrays import load_array, save_arrays
 from tasks.kernels.compiled import kernel
 
 Evidence = Mapping[str, Array]
+"""Named figures, each with a value for every candidate: what the trees learn from."""
 
 _ABSENT = -1e9
 _BLOCK = 128
@@ -120,5 +122,15 @@ class Trees:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        arrays = (load_array(folder, name) for name in ("tested", "limits", "leaves"))
-        return cls(Lexicon.load(folder / "evidence.txt"), *arrays)
+        names = Lexicon.load(folder / "evidence.txt")
+        tested, limits, leaves = (
+            load_array(folder, name) for name in ("tested", "limits", "leaves")
+        )
+        require(
+            tested.shape == limits.shape == leaves.shape
+            and leaves.ndim == 2
+            and leaves.shape[1].bit_count() == 1
+            and all_within(tested, 0, len(names)),
+            "its trees are out of range",
+        )
+        return cls(names, tested, limits, leaves)

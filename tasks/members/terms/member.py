@@ -17,10 +17,9 @@ from tasks.members.reasons import Reasons
 from tasks.members.terms.forms import forms_of
 from tasks.members.terms.mentions import describe_mentions
 from tasks.members.terms.phrases import Phrases
-from tasks.members.terms.record import Record, Sightings
+from tasks.members.terms.precision import DistinctMatches, PhrasePrecision
 from tasks.members.terms.search import ABSTRACT, KINDS
-from tasks.members.terms.settings import TermsSettings
-from tasks.text.dataset import Dataset
+from tasks.members.training import Training
 
 _LEAST_SCORE = 0.01
 
@@ -41,23 +40,23 @@ class Terms(Member):
     Words match as singulars, which is precise, and as stems, which finds more.
     """
 
-    kind = "terms"
-
     headings: Headings
-    singulars: Record
-    stems: Record
+    singulars: PhrasePrecision
+    stems: PhrasePrecision
     threshold: float
 
     def __post_init__(self) -> None:
         self.covered = np.arange(len(self.headings), dtype=np.int32)
 
     @classmethod
-    def train(cls, data: Dataset, settings: TermsSettings) -> Self:
+    def train(cls, training: Training) -> Self:
+        data = training.data
         tokens, gold = data.tokens("train"), data.gold("train")
         singulars, stems = (
-            _keep_record(Phrases.of(data.vocabulary, stem), tokens, gold) for stem in (False, True)
+            _count_matches(Phrases.of(data.vocabulary, stem), tokens, gold)
+            for stem in (False, True)
         )
-        return cls(data.headings, singulars, stems, settings.threshold)
+        return cls(data.headings, singulars, stems, training.settings.threshold)
 
     def matches(self, tokens: Tokens) -> Matches:
         found = self.stems.phrases.find(tokens)
@@ -78,21 +77,24 @@ class Terms(Member):
     def predict(self, batch: Batch, inputs: Mapping[str, Predictions]) -> Predictions:
         return self.score(batch.tokens)
 
+    def predict_left_out(self, batch: Batch, first_row: int, gold: SparseRows) -> Predictions:
+        return self.score(batch.tokens, gold)
+
     def score(self, tokens: Tokens, own: SparseRows | None = None) -> Predictions:
         """Training citations come with their ``own`` headings, which then do not count."""
-        records = {"singular": self.singulars, "stem": self.stems}
-        found = {name: record.phrases.find(tokens) for name, record in records.items()}
-        sighted = {name: Sightings.of(found[name], records[name].phrases) for name in records}
-        keys = distinct(np.concatenate([sightings.keys for sightings in sighted.values()]))
+        forms = {"singular": self.singulars, "stem": self.stems}
+        found = {name: form.phrases.find(tokens) for name, form in forms.items()}
+        matched = {name: DistinctMatches.of(found[name], forms[name].phrases) for name in forms}
+        keys = distinct(np.concatenate([matches.keys for matches in matched.values()]))
         evidence = describe_mentions(tokens, found["stem"], self.stems.phrases, keys)
-        for name, sightings in sighted.items():
-            chances, support = records[name].rate(sightings, own and sightings.right(own))
-            entries = np.searchsorted(keys, sightings.keys)
+        for name, matches in matched.items():
+            chances, support = forms[name].rate(matches, own and matches.right(own))
+            entries = np.searchsorted(keys, matches.keys)
             best = _best_of_each(entries, chances)
             described = {
                 "chance": chances,
                 "support": support,
-                "closeness": KINDS - sightings.kinds,
+                "closeness": KINDS - matches.kinds,
             }
             for figure, values in described.items():
                 evidence[f"{name}_{figure}"] = np.bincount(entries[best], values[best], len(keys))
@@ -111,8 +113,12 @@ class Terms(Member):
 
     @classmethod
     def read(cls, folder: Path, headings: Headings) -> Self:
-        records = Record.load(folder / "singulars"), Record.load(folder / "stems")
-        return cls(headings, *records, read_json(folder / "terms.json")["threshold"])
+        forms = (
+            PhrasePrecision.load(folder / name, len(headings)) for name in ("singulars", "stems")
+        )
+        return cls(
+            headings, next(forms), next(forms), float(read_json(folder / "terms.json")["threshold"])
+        )
 
 
 def _best_of_each(groups: Array, values: Array) -> Array:
@@ -121,13 +127,13 @@ def _best_of_each(groups: Array, values: Array) -> Array:
     return best
 
 
-def _keep_record(phrases: Phrases, tokens: Tokens, gold: SparseRows) -> Record:
+def _count_matches(phrases: Phrases, tokens: Tokens, gold: SparseRows) -> PhrasePrecision:
     seen, right = np.zeros((2, len(phrases) * KINDS), np.int32)
     for start, part in tokens.slices():
-        sighted = Sightings.of(phrases.find(part), phrases)
-        cells = sighted.phrases * KINDS + sighted.kinds
+        matched = DistinctMatches.of(phrases.find(part), phrases)
+        cells = matched.phrases * KINDS + matched.kinds
         seen += np.bincount(cells, minlength=len(seen))
         right += np.bincount(
-            cells[sighted.right(gold.slice(start, start + len(part)))], minlength=len(seen)
+            cells[matched.right(gold.slice(start, start + len(part)))], minlength=len(seen)
         )
-    return Record.of(phrases, seen.reshape(-1, KINDS), right.reshape(-1, KINDS))
+    return PhrasePrecision.of(phrases, seen.reshape(-1, KINDS), right.reshape(-1, KINDS))

@@ -11,13 +11,14 @@ from tasks.base.arrays import (
     Ints,
     Offsets,
     SparseRows,
-    load_array,
+    all_within,
     offsets_of,
     owners,
-    save_arrays,
+    require,
 )
 from tasks.base.batch import Tokens
 from tasks.base.lexicon import Lexicon
+from tasks.io.arrays import load_array, save_arrays
 from tasks.members.terms import search
 from tasks.members.terms.forms import CONNECTIVES, forms_of
 from tasks.mesh.vocabulary import Vocabulary
@@ -47,6 +48,7 @@ class Phrases:
     parts: SparseRows
     """Phrases × words. A row sums to 1, and its rarer words weigh more."""
     anchored: SparseRows
+    """Words × the phrases in which each is the rarest."""
     columns: Ints
     """Each phrase's heading, ascending. A heading's name comes before its entry terms."""
     first: Offsets
@@ -70,14 +72,25 @@ class Phrases:
         columns = np.array([column for column, _ in kept], np.int32)
         offsets = offsets_of([len(own) for _, own in kept])
         members = np.array([word for _, own in kept for word in own], np.int32)
+        return cls._indexed(stem, words, offsets, members, columns, len(vocabulary))
+
+    @classmethod
+    def _indexed(
+        cls, stem: bool, words: Lexicon, offsets: Offsets, members: Ints, columns: Ints, width: int
+    ) -> Self:
+        """From each phrase's ``members``, ascending, and its column among ``width`` headings."""
         rows, uses = owners(offsets), np.bincount(members)[members]
-        weights = np.log1p(len(kept) / uses)
+        weights = np.log1p(len(columns) / uses)
         weights /= np.bincount(rows, weights)[rows]
-        anchors = members[np.lexsort((uses, rows))][offsets[:-1]]
-        ones = np.ones(len(kept), np.float32)
-        anchored = SparseRows(np.arange(len(kept) + 1), anchors, ones, len(words)).transpose()
         parts = SparseRows(offsets, members, weights.astype(np.float32), len(words))
-        first = offsets_of(np.bincount(columns, minlength=len(vocabulary)))
+        rarest = np.minimum.reduceat(uses << 32 | members, offsets[:-1]).astype(np.int32)
+        anchored = SparseRows(
+            offsets_of(np.bincount(rarest, minlength=len(words))),
+            np.argsort(rarest, kind="stable").astype(np.int32),
+            np.ones(len(columns), np.float32),
+            len(columns),
+        )
+        first = offsets_of(np.bincount(columns, minlength=width))
         return cls(stem, words, parts, anchored, columns, first)
 
     def __len__(self) -> int:
@@ -97,21 +110,24 @@ class Phrases:
         return title, whole
 
     def save(self, folder: Path) -> None:
-        save_arrays(folder, columns=self.columns, first=self.first, stem=np.array([self.stem]))
+        save_arrays(folder, columns=self.columns, stem=np.array([self.stem]))
+        save_arrays(folder / "parts", offsets=self.parts.offsets, columns=self.parts.columns)
         self.words.save(folder / "words.txt")
-        self.parts.save(folder / "parts")
-        self.anchored.save(folder / "anchored")
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        return cls(
-            bool(load_array(folder, "stem")[0]),
-            Lexicon.load(folder / "words.txt"),
-            SparseRows.load(folder / "parts"),
-            SparseRows.load(folder / "anchored"),
-            load_array(folder, "columns"),
-            load_array(folder, "first"),
+    def load(cls, folder: Path, headings: int) -> Self:
+        words, columns = Lexicon.load(folder / "words.txt"), load_array(folder, "columns")
+        offsets, members = (load_array(folder / "parts", name) for name in ("offsets", "columns"))
+        require(
+            SparseRows(offsets, members, np.ones(len(members), "f4"), len(words)).is_valid()
+            and columns.shape == (len(offsets) - 1,)
+            and np.diff(offsets).all()
+            and all_within(columns, 0, headings)
+            and (np.diff(columns) >= 0).all(),
+            "its phrases are out of range",
         )
+        stem = bool(load_array(folder, "stem")[0])
+        return cls._indexed(stem, words, offsets, members, columns, headings)
 
 
 def _numbers(words: Lexicon, tokens: Tokens, stem: bool) -> Ints:

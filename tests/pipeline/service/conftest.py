@@ -1,24 +1,21 @@
 import pytest
 
 from pipeline.indexer import Indexer
-from tasks.members.neighbours.settings import NeighboursSettings
-from tasks.members.neighbours.task import plan_neighbours
 from tasks.members.reranker.settings import RerankerSettings
-from tasks.members.reranker.task import plan_reranker
 from tasks.model.task import plan_model
 from tasks.scoring.settings import ScoringSettings
 from tasks.scoring.task import plan_scores
 from tests.model.trained import SETTINGS_JSON, plan_systems, trained_model
 from tests.pipeline.service.running import running
-from tests.stages import build
+from tests.stages import build, plan
 
 
 @pytest.fixture(scope="session")
 def indexer(sources):
     """A scored model that gives probabilities and every kind of reason."""
     systems = plan_systems(sources)
-    members = (systems["svm"], systems["terms"], plan_neighbours(sources, NeighboursSettings()))
-    reranker = plan_reranker(sources, members, (), RerankerSettings(trees=60), 0)
+    members = (systems["svm"], systems["terms"], plan("neighbours", sources))
+    reranker = plan("reranker", sources, RerankerSettings(trees=60), members)
     scores = plan_scores(sources, (*members, reranker), "reranker", ScoringSettings())
     model = plan_model(sources, (reranker,), "reranker", SETTINGS_JSON, scores)
     return Indexer.load(build(model).model_folder)
