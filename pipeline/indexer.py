@@ -3,13 +3,13 @@
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from typing import Any, NamedTuple, Self
+from typing import Self
 
 import pyarrow as pa
 
+from pipeline.suggestion import Heading, Suggestion
 from tasks.base.arrays import Flags
 from tasks.base.batch import Batch
 from tasks.base.citation import Citation
@@ -20,36 +20,6 @@ from tasks.model.batching import CitationLike, citations_of, in_batches
 from tasks.model.choice import Chosen, Cutoff
 from tasks.model.model import Model
 from tasks.model.workers import map_in_order
-
-
-class Heading(NamedTuple):
-    """A MeSH descriptor, with the system's score for it."""
-
-    ui: str
-    name: str
-    score: float
-
-
-@dataclass(frozen=True, slots=True)
-class Suggestion:
-    """The headings for one citation, best first."""
-
-    citation: Citation
-    headings: list[Heading]
-    fallback: str
-    """The likeliest descriptor's id even when none is chosen, for formats that demand one."""
-    unreadable: bool = False
-    """Whether it has no headings because the model knows too few of its words."""
-
-    @property
-    def id(self) -> str | None:
-        return self.citation.id
-
-    def to_dict(self) -> dict[str, Any]:
-        """As a line of ``meshline predict --format jsonl``."""
-        headings = [{"ui": ui, "name": name, "score": score} for ui, name, score in self.headings]
-        line = {"id": self.id, "doi": self.citation.doi, "headings": headings}
-        return line | {"unreadable": True} if self.unreadable else line
 
 
 class Indexer:

@@ -10,8 +10,9 @@ from typing import BinaryIO
 from pipeline.cli.destination import destination
 from pipeline.cli.inputs import Inputs
 from pipeline.cli.messages import Meter, tell, tell_unreadable_text
-from pipeline.indexer import Indexer, Suggestion
+from pipeline.indexer import Indexer
 from pipeline.output import FORMATS, write_suggestions
+from pipeline.suggestion import Suggestion
 from tasks.base.citation import Citation
 from tasks.base.errors import SettingsError
 from tasks.corpus.cleaning import cleaned

@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 if TYPE_CHECKING:
-    from pipeline.indexer import Suggestion
+    from pipeline.suggestion import Suggestion
 
 
 class Format(NamedTuple):

@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 import orjson
 
-from pipeline.indexer import Suggestion
+from pipeline.suggestion import Suggestion
 
 _PMID = re.compile(r"[1-9][0-9]{0,14}")
 

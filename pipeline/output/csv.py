@@ -9,8 +9,8 @@ from typing import BinaryIO
 
 import orjson
 
-from pipeline.indexer import Suggestion
 from pipeline.output.fields import ADDED_COLUMNS, as_columns, column_keys
+from pipeline.suggestion import Suggestion
 from tasks.base.citation import Citation
 
 SEPARATOR = "; "

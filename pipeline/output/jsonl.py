@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 import orjson
 
-from pipeline.indexer import Suggestion
+from pipeline.suggestion import Suggestion
 
 
 def write(suggestions: Iterable[Suggestion], stream: BinaryIO) -> None:

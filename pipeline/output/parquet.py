@@ -7,7 +7,7 @@ from typing import BinaryIO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pipeline.indexer import Suggestion
+from pipeline.suggestion import Suggestion
 
 _HEADING = pa.struct([("ui", pa.string()), ("name", pa.string()), ("score", pa.float32())])
 SCHEMA = pa.schema(

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from typing import BinaryIO
 
-from pipeline.indexer import Suggestion
 from pipeline.output.fields import as_tags
 from pipeline.output.text import one_line
+from pipeline.suggestion import Suggestion
 
 _LIKE_A_TAG = re.compile(r"\W*[A-Za-z][A-Za-z0-9]{1,3}\s*-")
 

@@ -4,8 +4,8 @@ import textwrap
 from collections.abc import Iterable
 from typing import BinaryIO
 
-from pipeline.indexer import Suggestion
 from pipeline.output.text import one_line
+from pipeline.suggestion import Suggestion
 
 _WIDTH = 100
 

@@ -41,6 +41,16 @@ class Citation:
     """Bare, as ``10.1000/xyz``."""
     id_is_local: bool = False
     """Whether ``id`` only looks like a PMID, as a row number does."""
+    keywords: Sequence[str] | None = None
+    """The authors' own. Here and in the next four, None is unknown, and not the same as none."""
+    subheadings: Sequence[str] | None = None
+    """Pairs of a descriptor and a qualifier, as ``D001249/Q000188``."""
+    major: Sequence[str] | None = None
+    """What carries a star: descriptor ids, and pairs."""
+    publication_types: Sequence[str] | None = None
+    """Descriptor ids."""
+    substances: Sequence[str] | None = None
+    """Descriptor and supplementary concept ids."""
     fields: Sequence[tuple[str, str]] = ()
     """The record as exported, as RIS tags or column names with their values."""
 

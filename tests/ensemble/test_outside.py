@@ -5,8 +5,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from pipeline.indexer import Heading, Suggestion
 from pipeline.output import write_suggestions
+from pipeline.suggestion import Heading, Suggestion
 from tasks.base.citation import Citation
 from tasks.base.errors import InputError
 from tasks.ensemble.outside import read_outside

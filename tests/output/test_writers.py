@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pipeline.indexer import Heading, Suggestion
 from pipeline.output import FORMATS, write_suggestions
+from pipeline.suggestion import Heading, Suggestion
 from tasks.base.citation import Citation
 from tasks.corpus.reading import read_citations
 

@@ -1,0 +1,88 @@
+"""What ``Indexer`` gives for one citation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from tasks.base.citation import Citation
+from tasks.mesh.labels import CHECK_TAGS
+
+
+class Label(NamedTuple):
+    """A publication type or a substance, with its probability."""
+
+    ui: str
+    name: str
+    score: float
+
+
+class Subheading(NamedTuple):
+    """A qualifier of one heading, with the pair's probability and whether it has the star."""
+
+    ui: str
+    name: str
+    score: float
+    major: bool = False
+
+
+class Heading(Label):
+    """A descriptor with its system's score. As a tuple it is those three, whatever else it has."""
+
+    major: bool | None = None
+    """Whether it is a major topic; None if the model does not tell."""
+    subheadings: Sequence[Subheading] | None = None
+    """Best first; None if the model does not tell."""
+
+    def having(self, major: bool | None, subheadings: Sequence[Subheading] | None) -> "Heading":
+        made = Heading(*self)
+        made.major, made.subheadings = major, subheadings
+        return made
+
+    @property
+    def as_medline(self) -> str:
+        """As MEDLINE writes it: ``Asthma/*drug therapy/genetics``, or ``*Asthma``."""
+        pairs = sorted(self.subheadings or (), key=lambda one: one.name)
+        star = "*" if self.major and not any(one.major for one in pairs) else ""
+        return "/".join([star + self.name, *("*" * one.major + one.name for one in pairs)])
+
+    def to_dict(self) -> dict[str, Any]:
+        line: dict[str, Any] = {"ui": self.ui, "name": self.name, "score": self.score}
+        if self.major is not None:
+            line["major"] = self.major
+        if self.subheadings is not None:
+            line["subheadings"] = [one._asdict() for one in self.subheadings]
+        return line
+
+
+@dataclass(frozen=True, slots=True)
+class Suggestion:
+    """The record for one citation, each part best first. A part that the model lacks is None."""
+
+    citation: Citation
+    headings: list[Heading]
+    fallback: str
+    """The likeliest descriptor's id even when none is chosen, for formats that demand one."""
+    unreadable: bool = False
+    """Whether it has no headings because the model knows too few of its words."""
+    publication_types: list[Label] | None = None
+    substances: list[Label] | None = None
+
+    @property
+    def id(self) -> str | None:
+        return self.citation.id
+
+    @property
+    def in_reading_order(self) -> list[Heading]:
+        """The headings with major topics first and check tags last, if the model gives stars."""
+        if all(one.major is None for one in self.headings):
+            return self.headings
+        return sorted(self.headings, key=lambda one: (not one.major, one.ui in CHECK_TAGS))
+
+    def to_dict(self) -> dict[str, Any]:
+        """As a line of ``meshline predict --format jsonl``."""
+        line: dict[str, Any] = {"id": self.id, "doi": self.citation.doi}
+        line["headings"] = [heading.to_dict() for heading in self.headings]
+        for part in ("publication_types", "substances"):
+            if (labels := getattr(self, part)) is not None:
+                line[part] = [label._asdict() for label in labels]
+        return line | {"unreadable": True} if self.unreadable else line
