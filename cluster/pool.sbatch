@@ -54,8 +54,9 @@ read -r url <"$shared/url"
 
 # srun fails if any worker was lost, but the goal is complete if any worker says so.
 status=0
+# It does not inherit the job's --no-kill, without which a lost node ends every worker.
 # shellcheck disable=SC2016
-srun --label --kill-on-bad-exit=0 --wait=0 --cpus-per-task="$SLURM_CPUS_PER_TASK" \
+srun --no-kill --label --kill-on-bad-exit=0 --wait=0 --cpus-per-task="$SLURM_CPUS_PER_TASK" \
     bash -c 'trap : USR1 TERM; luigi "$@" && touch "$0"' "$shared/complete" \
     --module pipeline "$@" --scheduler-url "$url" || status=$?
 kill "$keeper" 2>/dev/null || true

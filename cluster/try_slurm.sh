@@ -5,8 +5,8 @@
 #   cluster/try_slurm.sh [OPTIONS OF FullRun]
 #
 # Run it as root from the repository, with the project's environment on PATH. With no options it
-# trains the quick profile on the tests' invented corpus. The first job is cancelled in mid-run
-# and the second must finish it, with the scores of a run made without Slurm.
+# trains the quick profile on the tests' invented corpus. The first job is cancelled in mid-run.
+# The second loses a node, and must finish with the scores of a run made without Slurm.
 set -euo pipefail
 
 # Slurm listens on every interface, so it gets a network with only loopback. Its daemons end with
@@ -81,12 +81,16 @@ scancel "$cancelled"
 await nodes_are_idle
 cat "$place/job-$cancelled.log"
 
+submit --wait "${goal[@]}" >/dev/null &
+log=$place/job-$((cancelled + 1)).log
+for worker in 0 1; do await grep --quiet --no-messages "^$worker: .*done in" "$log"; done
+scontrol update nodename=node2 state=down reason=trial
 status=0
-resumed=$(submit --wait "${goal[@]}") || status=$?
-cat "$place/job-$resumed.log"
+wait $! || status=$?
+cat "$log"
 ((status == 0))
-for worker in 0 1; do grep --quiet "^$worker: .*done in" "$place/job-$resumed.log"; done
+grep --quiet "Node failure on node2" "$log"
 
 luigi --module pipeline FullRun "$@" --workdir "$place/alone" >/dev/null 2>"$place/alone.log"
 cmp "$place"/{pool,alone}/latest/predictions.parquet
-echo "Both Slurm nodes ran stages, and the predictions equal those of a run without Slurm."
+echo "Both Slurm nodes ran stages, one was lost, and the predictions equal those of a run without Slurm."

@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 from configparser import ConfigParser
+from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
@@ -89,6 +90,26 @@ def test_the_shipped_delays_add_up_to_a_takeover_within_a_minute(files):
     assert len(config.read(REPOSITORY / name for name in files)) == len(files)
     delays = [config["scheduler"][key] for key in ("worker_disconnect_delay", "retry_delay")]
     assert sum(map(float, [*delays, config["worker"]["wait_interval"]])) + CLAIM_LAPSES_AFTER_S < 60
+
+
+# As Slurm's: after a node's loss the other tasks go on only with --no-kill, and it fails anyway.
+SRUN = """#!/bin/bash
+[[ " $* " == *" --no-kill "* ]] || exit 137
+while [[ $1 == --* ]]; do shift; done
+"$@"
+exit 137
+"""
+
+
+def test_the_slurm_job_outlives_a_lost_node(lab):
+    (lab.folder / "srun").write_text(SRUN)
+    (lab.folder / "srun").chmod(0o755)
+    script = REPOSITORY / "cluster/pool.sbatch"
+    assert "\n#SBATCH --no-kill\n" in script.read_text()
+    slurm = dict.fromkeys(("SLURM_JOB_ID", "SLURM_JOB_NUM_NODES", "SLURM_CPUS_PER_TASK"), "1")
+    path = f"{lab.folder}:{Path(sys.executable).parent}:{os.environ['PATH']}"
+    job = lab.start("bash", script, "--module", "tests.pool.gated", "Toy", PATH=path, **slurm)
+    assert job.succeeds().out == SCORES
 
 
 def test_a_scheduler_that_stays_away_is_named(lab):
