@@ -1,0 +1,75 @@
+"""How meshline marks its predictions in RIS, MEDLINE text and tables, and finds them again."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from tasks.corpus.entries import RisTags, one_line
+from tasks.corpus.formats.ris_tags import Field
+
+KEYWORD = "meshline: {} [{}]"
+"""A name and PubMed's tag for its field. Both ends are marked, since programs join keywords."""
+MARKED_KEYWORD = re.compile(r"meshline: ([^\r\n;]+?) \[(mh|pt|nm)\]", re.IGNORECASE)
+
+PREDICTED_NOTE = "Predicted by meshline, not assigned by NLM: "
+"""Opens a ``GN`` field, which goes on to list the tags that hold predictions."""
+ORIGINAL_NOTE = "Original {}: {}"
+"""A ``GN`` field that keeps a field of the input whose tag now holds meshline's value."""
+LOCAL_ID = "local: "
+"""Opens the ``OID`` field that holds an id that is not a PMID."""
+
+CONTINUED = " (continued)"
+"""Ends the name of a workbook's column that holds the rest of the column to its left."""
+
+_KEYWORD_AND_SEPARATOR = re.compile(rf"{MARKED_KEYWORD.pattern}[\s;,|]*", re.IGNORECASE)
+_ORIGINAL = re.compile(ORIGINAL_NOTE.format("([A-Z]{2,4})", "(.*)"))
+
+
+class MedlineTags(RisTags):
+    """The RIS tags of a record that came as MEDLINE text."""
+
+    def __init__(self, tags: Iterable[Field], medline: Sequence[Field]) -> None:
+        super().__init__(tags)
+        self.medline = medline
+        """The same record under its own tags."""
+
+
+def own_keywords(keywords: str) -> str:
+    """One keyword, or a list with any separator, less those that meshline added."""
+    rest, removed = _KEYWORD_AND_SEPARATOR.subn("", keywords)
+    return rest.rstrip(" \t\r\n;,|") if removed else keywords
+
+
+def predicted_tags(fields: Iterable[Field]) -> list[str]:
+    """The tags of a MEDLINE record that hold meshline's predictions; none if it is not ours."""
+    for tag, value in fields:
+        if tag == "GN" and value.startswith(PREDICTED_NOTE):
+            return re.findall(r"[A-Z]+", value.removeprefix(PREDICTED_NOTE))
+    return []
+
+
+def original_fields(fields: list[Field]) -> list[Field]:
+    """A MEDLINE record as it was before meshline wrote its predictions into it."""
+    if not (predicted := predicted_tags(fields)):
+        return fields
+    original = []
+    for tag, value in fields:
+        if tag == "GN" and (found := _ORIGINAL.fullmatch(one_line(value))):
+            original.append((found[1], found[2]))
+        elif tag not in (*predicted, "OWN") and not value.startswith(PREDICTED_NOTE):
+            original.append((tag, value))
+    return original
+
+
+def local_id(fields: Iterable[Field]) -> str | None:
+    ids = (value for tag, value in fields if tag == "OID" and value.startswith(LOCAL_ID))
+    return one_line(next(ids, "").removeprefix(LOCAL_ID)) or None
+
+
+def join_continued(rows: list[list[str]]) -> None:
+    """Makes one cell again of each that was too long for Excel. The first row is the header."""
+    names = list(rows[0]) if rows else []
+    for at in reversed(range(1, len(names))):
+        if names[at] == names[at - 1].removesuffix(CONTINUED) + CONTINUED:
+            del rows[0][at]
+            for row in rows[1:]:
+                row[at - 1 : at + 1] = [row[at - 1] + row[at]]
