@@ -9,10 +9,11 @@ import orjson
 from pipeline.cli.destination import destination
 from pipeline.cli.inputs import Inputs, chosen_vocabulary
 from pipeline.cli.messages import Meter
+from tasks.base.citation import OPTIONAL_LISTS
 from tasks.base.errors import SettingsError
 from tasks.corpus.cleaning import cleaned
 
-_KEYS = ("id", "title", "abstract", "journal", "year", "mesh", "indexing", "doi")
+_KEYS = ("id", "title", "abstract", "journal", "year", "mesh", "indexing", "doi", *OPTIONAL_LISTS)
 _OTHER_FORMATS = (".csv", ".tsv", ".xlsx", ".ris", ".nbib", ".xml", ".parquet")
 
 

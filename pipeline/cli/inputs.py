@@ -40,6 +40,7 @@ class Inputs:
                 source,
                 on_problem=self._report,
                 details=details,
+                parts=False,
                 columns=self._columns,
                 on_notice=tell,
             )

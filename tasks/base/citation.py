@@ -8,6 +8,11 @@ import pyarrow as pa
 
 SplitName = Literal["train", "validation", "test", "unlabelled"]
 
+RECORD_PARTS = ("subheadings", "major", "publication_types", "substances")
+"""What a MEDLINE record has besides its descriptors."""
+OPTIONAL_LISTS = ("keywords", *RECORD_PARTS)
+"""The fields in which None, or null, is unknown."""
+
 CITATION_SCHEMA = pa.schema(
     [
         ("id", pa.string()),
@@ -19,6 +24,7 @@ CITATION_SCHEMA = pa.schema(
         ("indexing", pa.string()),
         ("doi", pa.string()),
         ("id_is_local", pa.bool_()),
+        *((name, pa.list_(pa.string())) for name in OPTIONAL_LISTS),
     ]
 )
 

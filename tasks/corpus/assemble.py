@@ -13,18 +13,19 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from tasks.base.arrays import offsets_of
-from tasks.base.citation import CITATION_SCHEMA
+from tasks.base.citation import CITATION_SCHEMA, RECORD_PARTS, Citation
 from tasks.base.errors import InputError
 from tasks.corpus.duplicates import DELETION, Numbers, id_key
 from tasks.corpus.gather import gather
 from tasks.corpus.names import HeadingResolver
 from tasks.corpus.near_copies import load_signatures
 from tasks.corpus.parsed import MAX_EXAMPLES, PROBLEMS, RECORDS, ROW_GROUP, Keys, load_keys
+from tasks.corpus.record_parts import keep_ids
 from tasks.corpus.settings import INDEXING_METHODS, CorpusSettings
 from tasks.corpus.splits import choose_splits
 from tasks.io.files import read_json, write_json
 from tasks.io.streams import open_contents
-from tasks.mesh.ids import ID_PATTERN
+from tasks.mesh.ids import CONCEPT_PATTERN, ID_PATTERN, QUALIFIER_PATTERN
 from tasks.mesh.vocabulary import Vocabulary
 from tasks.runtime.terminal import counted, say
 
@@ -135,14 +136,23 @@ def _require_known_heading(
 
 
 def _with_known_headings(citations: pa.Table, known: pa.Array, left_out: Counter[str]) -> pa.Table:
-    """The citations without their other headings, which are counted in ``left_out``."""
-    mesh = citations["mesh"].combine_chunks()
-    ids = mesh.flatten()
-    kept = pc.is_in(ids, known)
-    left_out.update(ids.filter(pc.invert(kept)).to_pylist())
-    counts = np.bincount(pc.list_parent_indices(mesh).filter(kept), minlength=len(mesh))
-    lists = pa.ListArray.from_arrays(offsets_of(counts).astype(np.int32), ids.filter(kept))
-    return citations.set_column(CITATION_SCHEMA.get_field_index("mesh"), "mesh", lists)
+    """The citations without any mention of other headings, which are counted in ``left_out``."""
+    for name in ("mesh", "subheadings", "major", "substances"):
+        lists = citations[name].combine_chunks()
+        ids = lists.flatten()
+        if name in ("subheadings", "major"):
+            kept = pc.is_in(pc.replace_substring_regex(ids, f"/{QUALIFIER_PATTERN}$", ""), known)
+        else:
+            kept = pc.is_in(ids, known)
+        if name == "substances":
+            kept = pc.or_(kept, pc.match_substring_regex(ids, f"^{CONCEPT_PATTERN}$"))
+        elif name == "mesh":
+            left_out.update(ids.filter(pc.invert(kept)).to_pylist())
+        counts = np.bincount(pc.list_parent_indices(lists).filter(kept), minlength=len(lists))
+        offsets = offsets_of(counts).astype(np.int32)
+        lists = pa.ListArray.from_arrays(offsets, ids.filter(kept), mask=lists.is_null())
+        citations = citations.set_column(CITATION_SCHEMA.get_field_index(name), name, lists)
+    return citations
 
 
 def _as_citations(
@@ -150,7 +160,12 @@ def _as_citations(
 ) -> pa.Table:
     columns = {name: records[name] for name in CITATION_SCHEMA.names}
     if keys["has_names"][rows].any():
-        columns["mesh"] = [resolver.resolve(given) for given in records["mesh"].to_pylist()]
+        names = ["mesh", *RECORD_PARTS]
+        citations = [Citation(**row) for row in records.select(names).to_pylist()]
+        for citation in citations:
+            citation.mesh = resolver.resolve(citation.mesh)
+            keep_ids(citation)
+        columns |= {name: [getattr(one, name) for one in citations] for name in names}
     if records["id"].null_count:
         columns["id"] = pc.coalesce(records["id"], pa.array([f"record-{row + 1}" for row in rows]))
     return pa.table(columns, CITATION_SCHEMA)

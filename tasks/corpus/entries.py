@@ -28,11 +28,13 @@ class ReadOptions(NamedTuple):
     """Parts of a citation, such as ``title``, each with the column that the user named for it."""
     on_notice: Callable[[str], None] = lambda notice: None
     """Is told how a file was understood, such as which columns were used."""
+    parts: bool = False
+    """Whether keywords, subheadings, stars, publication types and substances are wanted."""
 
 
 class Record(NamedTuple):
     citation: Citation
-    """Its ``mesh`` is as the file gave it: ids or names."""
+    """Its ``mesh`` and the rest of its record are as the file gave them: ids or names."""
     version: int = 1
     names: Sequence[str] = ()
     """Each heading's name, where the file gave ids and names."""

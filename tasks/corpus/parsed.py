@@ -18,6 +18,7 @@ from tasks.corpus.duplicates import DELETION, NO_ID, Numbers, id_key, text_key
 from tasks.corpus.entries import Deletion, ReadOptions, Record
 from tasks.corpus.names import HeadingResolver, are_ids
 from tasks.corpus.reading import readable_entries
+from tasks.corpus.record_parts import has_only_ids
 from tasks.corpus.settings import INDEXING_METHODS
 from tasks.io.files import write_json
 from tasks.runtime.terminal import say
@@ -61,7 +62,9 @@ def write_parsed(path: Path, folder: Path) -> None:
         problems["count"] += 1
         problems["examples"] += [problem][: MAX_EXAMPLES - len(problems["examples"])]
 
-    options = ReadOptions(on_notice=lambda notice: say(notice.replace(str(path), path.name)))
+    options = ReadOptions(
+        on_notice=lambda notice: say(notice.replace(str(path), path.name)), parts=True
+    )
     records = map(
         _as_record, readable_entries(path, None, note, None, options, stop_at_damage=True)
     )
@@ -101,7 +104,7 @@ def _key(record: Record) -> tuple[int, ...]:
         bool(citation.abstract),
         record.other_abstract,
         bool(citation.mesh),
-        not are_ids(citation.mesh),
+        not (are_ids(citation.mesh) and has_only_ids(citation)),
     )
 
 

@@ -15,6 +15,7 @@ from tasks.corpus.entries import Deletion, ReadOptions, Record, Unreadable
 from tasks.corpus.formats.column_names import Columns, checked_columns
 from tasks.corpus.formats.detect import read_entries
 from tasks.corpus.names import HeadingResolver, are_ids
+from tasks.corpus.record_parts import keep_ids
 from tasks.io.streams import Source, name_of, open_contents
 
 __all__ = ["OnProblem", "Source", "read_citations", "read_current", "readable_entries"]
@@ -63,6 +64,7 @@ def read_citations(
     resolver: HeadingResolver | None = None,
     max_bytes: int | None = None,
     details: bool = True,
+    parts: bool | None = None,
     columns: Columns = (),
     on_notice: OnProblem | None = None,
 ) -> Iterator[Citation]:
@@ -70,11 +72,12 @@ def read_citations(
 
     An unreadable record goes to ``on_problem`` as one line, or without it raises. Without a
     ``resolver``, headings given by name are left out. ``max_bytes`` limits the unpacked size.
-    Reading is faster without ``details``, the ``fields`` that RIS and CSV output carry.
+    Reading is faster without ``details``, the ``fields`` that RIS and CSV output carry, and
+    without ``parts``, the keywords and the rest of the record, which unless set follows it.
     ``columns`` names a table's columns, as in ``{"title": "Name"}``, and ``on_notice`` is told
     which were used. The text is as exported: ``Indexer`` cleans it.
     """
-    options = _options(details, columns, on_notice)
+    options = _options(details, details if parts is None else parts, columns, on_notice)
     for entry in readable_entries(source, name, on_problem, max_bytes, options):
         if isinstance(entry, Record):
             yield _with_ids(entry.citation, resolver)
@@ -95,7 +98,7 @@ def read_current(
     is told how many records do not stand.
     """
     ids, versions, sizes = array("q"), array("h"), array("L")
-    names, options = [], _options(False, columns, on_notice)
+    names, options = [], _options(False, True, columns, on_notice)
     with tempfile.TemporaryFile(buffering=1 << 20) as spool:
         for source in sources:
             names.append(name_of(source))
@@ -120,8 +123,10 @@ def read_current(
         resolver.check(names[0] if len(names) == 1 else "these files")
 
 
-def _options(details: bool, columns: Columns, on_notice: OnProblem | None) -> ReadOptions:
-    options = ReadOptions(details, checked_columns(columns))
+def _options(
+    details: bool, parts: bool, columns: Columns, on_notice: OnProblem | None
+) -> ReadOptions:
+    options = ReadOptions(details, checked_columns(columns), parts=parts)
     return options._replace(on_notice=on_notice) if on_notice else options
 
 
@@ -130,4 +135,5 @@ def _with_ids(citation: Citation, resolver: HeadingResolver | None) -> Citation:
         citation.mesh = resolver.resolve(citation.mesh)
     elif not are_ids(citation.mesh):
         citation.mesh = [heading for heading in citation.mesh if are_ids([heading])]
+    keep_ids(citation)
     return citation

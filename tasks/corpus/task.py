@@ -44,7 +44,7 @@ class ReadFile(Stage):
     file: InputFile = setting(fingerprinted=False)
     digest: str = setting()
 
-    version = 5
+    version = 6
 
     @property
     def label(self) -> str:
@@ -103,7 +103,7 @@ class SplitCorpus(Stage):
     """Whether the corpus's headings are added to a vocabulary that lacks them, or left out."""
 
     label = "corpus"
-    version = 3
+    version = 4
 
     def build(self, folder: Path) -> None:
         listed = {}

@@ -3,6 +3,8 @@
 import re
 
 ID_PATTERN = r"D[0-9]{6}(?:[0-9]{3})?"
+QUALIFIER_PATTERN = r"Q[0-9]{6}(?:[0-9]{3})?"
+CONCEPT_PATTERN = r"C[0-9]{6}(?:[0-9]{3})?"
 MESH_URI = "http://id.nlm.nih.gov/mesh/"
 
 _WRITTEN_ID = re.compile(rf"(?:https?://\S+/|mesh:)?({ID_PATTERN})(?::.*)?", re.IGNORECASE)

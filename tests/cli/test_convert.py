@@ -3,6 +3,8 @@ from pathlib import Path
 
 from tests import invented
 
+UNKNOWN = dict.fromkeys(["keywords", "subheadings", "major", "publication_types", "substances"])
+
 
 def article(pmid, title, method=""):
     return (
@@ -19,7 +21,7 @@ def write_set(name, *parts):
 def test_its_output_is_also_its_input(meshline, unseen):
     ran = meshline("convert", unseen)
     lines = [
-        json.loads(line) | {"indexing": "manual", "doi": None}
+        json.loads(line) | {"indexing": "manual", "doi": None} | UNKNOWN
         for line in unseen.read_text().splitlines()
     ]
     assert (ran.status, ran.err, list(map(json.loads, ran.out.splitlines()))) == (0, "", lines)
@@ -69,7 +71,7 @@ def test_a_table_keeps_its_doi_and_its_row_numbers_stay_local(meshline):
     ran = meshline("convert", "in.csv", "in.csv", "--column", "title=Name")
     assert "title from 'Name'" in ran.err
     line = {"id": "7", "title": "Lead", "abstract": "", "journal": None, "year": None, "mesh": []}
-    line |= {"indexing": "manual", "doi": "10.1/x", "id_is_local": True}
+    line |= {"indexing": "manual", "doi": "10.1/x", "id_is_local": True} | UNKNOWN
     assert list(map(json.loads, ran.out.splitlines())) == [line, line]
     assert meshline("convert", stdin=ran.out.encode()).out == ran.out
     assert meshline("convert", "in.csv", "--column", "title").failed_with("PART=NAME")

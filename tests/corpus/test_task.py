@@ -86,6 +86,9 @@ def test_splits_are_in_time_order_however_the_files_are(corpus, monkeypatch):
     corpus.add("b.csv", writers.table(shuffled[40:]))
     stage = build(corpus.plan())
     made.sort(key=lambda one: (one.year or 0, int(one.id)))
+    for one in shuffled[:40]:
+        one.keywords = one.major = one.substances = []
+        one.subheadings = [f"{ui}/Q000001" for ui in one.mesh]
     wanted = writers.plain(made, CITATION_SCHEMA.names)
     assert [rows_in(stage, split) for split in SPLITS] == [
         wanted[:80],

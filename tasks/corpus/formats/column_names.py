@@ -47,6 +47,11 @@ _NAMES = {
     "headings descriptors mh",
     "indexing": "indexing indexingmethod",
     "id_is_local": "idislocal",
+    "keywords": "keywords",
+    "subheadings": "subheadings",
+    "major": "major",
+    "publication_types": "publicationtypes",
+    "substances": "substances",
     # These hold a PMID in some exports.
     "accession": "ui an accessionnumber externalid",
     "database": "db database databasename nameofdatabase librarycatalog dbname",

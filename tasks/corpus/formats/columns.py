@@ -8,7 +8,7 @@ from typing import Any
 
 import orjson
 
-from tasks.base.citation import Citation, could_be_pmid
+from tasks.base.citation import OPTIONAL_LISTS, Citation, could_be_pmid
 from tasks.corpus.entries import ReadOptions, Record, Unreadable, bare_doi, indexing_method
 from tasks.corpus.formats import cells
 from tasks.corpus.formats.column_names import Chosen, is_small, ranked_roles, role_of
@@ -60,6 +60,11 @@ class Layout:
             self._doi(values) if "doi" in roles else None,
             not is_pmid and could_be_pmid(identifier),
         )
+
+    def read_parts(self, citation: Citation, values: Sequence[Any]) -> None:
+        for role in OPTIONAL_LISTS:
+            if role in self.roles and (value := values[self.roles[role][0]]) is not None:
+                setattr(citation, role, cells.as_headings(value))
 
     def _text(self, values: Sequence[Any], role: str) -> str:
         for at in self.roles.get(role, ()):
@@ -176,6 +181,8 @@ def read_records(
             continue
         try:
             citation = layout.citation(values, trusts_id)
+            if options.parts:
+                layout.read_parts(citation, values)
             if options.details:
                 pairs = zip(given_names, map(cells.as_cell, given), strict=True)
                 citation.fields = [pair for pair in pairs if any(pair)]

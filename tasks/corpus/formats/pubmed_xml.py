@@ -57,9 +57,9 @@ def read(content: Content, options: ReadOptions) -> Iterator[Entry]:
     def entries_of(node: XMLNode, place: str) -> list[Entry]:
         tag = node.name
         if tag in _WRAPPERS and (inner := node.child(_WRAPPERS[tag])):
-            return [_record(inner, options.details)]
+            return [_record(inner, options)]
         if tag in _WRAPPERS.values():
-            return [_record(node, options.details)]
+            return [_record(node, options)]
         if tag in _DELETIONS:
             return [Deletion(pmid) for one in node.children() if (pmid := _text(one).strip())]
         return [Unreadable(place, f"<{tag}> holds no citation")]
@@ -71,7 +71,7 @@ def read(content: Content, options: ReadOptions) -> Iterator[Entry]:
     return xml_entries(content, tags, entries_of)
 
 
-def _record(node: XMLNode, details: bool) -> Record:
+def _record(node: XMLNode, options: ReadOptions) -> Record:
     """From a ``MedlineCitation`` or a ``BookDocument``."""
     article = node.child("Article") or node
     title, year = "", None
@@ -99,11 +99,42 @@ def _record(node: XMLNode, details: bool) -> Record:
         indexing_method(node.attribute("IndexingMethod").value),
         bare_doi(doi) if (doi := _doi(node) or _located_doi(article)) else None,
     )
-    if details:
+    if options.parts:
+        _read_parts(citation, node)
+    if options.details:
         citation.fields = _details(citation, node)
     version = pmid.attribute("Version").value or ""
     number = int(version) if version.isdecimal() and len(version) < 5 else 1
     return Record(citation, number, names, bool(citation.abstract) and not abstract)
+
+
+def _read_parts(citation: Citation, node: XMLNode) -> None:
+    """NLM lists a record's substances when it assigns the headings. Until then they are unknown."""
+    types = (node.child("Article") or node).child("PublicationTypeList")
+    citation.publication_types = list(filter(None, map(_given, types.children()))) or None
+    keywords = _items(node, "KeywordList") if node.child("KeywordList") else ()
+    citation.keywords = [word for one in keywords if (word := one_line(_text(one)))]
+    if not citation.mesh:
+        return
+    subheadings, major = [], []
+    for heading in node.child("MeshHeadingList").children():
+        descriptor = ""
+        for one in heading.children():
+            label = f"{descriptor}/{_given(one)}" if descriptor else _given(one)
+            if descriptor:
+                subheadings.append(label)
+            descriptor = descriptor or label
+            if one.attribute("MajorTopicYN").value == "Y":
+                major.append(label)
+    chemicals = [one.child("NameOfSubstance") for one in node.child("ChemicalList").children()]
+    substances = map(_given, (*chemicals, *node.child("SupplMeshList").children()))
+    citation.subheadings, citation.major = subheadings, major
+    citation.substances = list(dict.fromkeys(filter(None, substances)))
+
+
+def _given(node: XMLNode) -> str:
+    """Its id or, in the older files that have none, its name."""
+    return node.attribute("UI").value or (node.child_value() or "").strip()
 
 
 def _details(citation: Citation, node: XMLNode) -> RisTags:
