@@ -31,7 +31,8 @@ def in_pieces(citations: Iterable[Citation], size: int = _BATCH) -> Iterator[lis
 
 
 def _length(citation: Citation) -> int:
-    return len(citation.title) + len(citation.abstract)
+    fields = sum(len(name) + len(value) for name, value in citation.fields)
+    return len(citation.title) + len(citation.abstract) + fields
 
 
 class _Job(NamedTuple):
