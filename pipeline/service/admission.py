@@ -106,7 +106,7 @@ class Admission:
 
         with anyio.CancelScope() as work:
             # After the body, the only message is that the connection has closed.
-            left.add_done_callback(lambda _: started or work.cancel())
+            left.add_done_callback(lambda _: None if started else work.cancel())
             if turns:
                 await turns.acquire()
             try:

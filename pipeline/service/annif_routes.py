@@ -16,7 +16,8 @@ from pipeline.service.batcher import Batcher
 from pipeline.service.citation_routes import check_batch, json_response
 from pipeline.service.given import read_objects
 from pipeline.service.json_bodies import LimitedJsonRoute
-from pipeline.service.limits import Limits
+from pipeline.service.limits import TEXT_LENGTH, Limits
+from pipeline.service.problems import too_large
 from pipeline.service.report import ReadingReport
 from pipeline.service.schemas import EXAMPLE, Text
 from tasks.base.citation import Citation
@@ -40,8 +41,10 @@ class AnnifForm(AnnifOptions):
     """A text to index."""
 
     text: Text = Field("", examples=[EXAMPLE["title"]], description="The first line is the title.")
-    metadata_title: Text | None = Field(None, description="With this, `text` is the abstract.")
-    metadata_journal: Text | None = None
+    metadata_title: Text | None = Field(
+        None, examples=[""], description="With this, `text` is the abstract."
+    )
+    metadata_journal: Text | None = Field(None, examples=[""])
 
 
 class AnnifDocument(BaseModel, coerce_numbers_to_str=True, extra="allow"):
@@ -168,6 +171,8 @@ def _check_project(project_id: str) -> None:
 
 def _with_text(described: Citation, text: str) -> Citation:
     """``described`` is what the metadata gave. An abstract there adds to the text."""
+    if max(len(described.title), len(described.abstract)) > TEXT_LENGTH:
+        raise too_large("A title or abstract", f"{TEXT_LENGTH:,} characters")
     own = Citation(described.title, text) if described.title else next(citations_of(text))
     added = "" if described.abstract in text else described.abstract
     return replace(described, title=own.title, abstract=f"{own.abstract} {added}".strip())

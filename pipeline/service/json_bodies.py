@@ -18,7 +18,7 @@ def structure_of(text: bytes) -> bytes:
     unescaped = text.replace(b"\\\\", b"").replace(b'\\"', b"")
     marks = np.frombuffer(unescaped.translate(None, _NOT_STRUCTURE), np.uint8)
     quotes = marks == ord('"')
-    return marks[~(quotes | np.logical_xor.accumulate(quotes))].tobytes()
+    return bytes(marks[~(quotes | np.logical_xor.accumulate(quotes))])
 
 
 def check_json(text: bytes) -> None:

@@ -2,6 +2,7 @@
 
 import { byId, counted, element, fill, namesOf, number, setUsable, sourceOf } from "./dom.js";
 import { NOT_UNDERSTOOD, isTooNew } from "./model.js";
+import { forPage } from "./service.js";
 
 const PAGE_SIZE = 25;
 const CAPTION_LENGTH = 300;
@@ -32,7 +33,7 @@ export class CitationList {
     byId("filter").value = "";
     this.#filter();
     byId("list-caption").textContent = namesOf(files);
-    fill(byId("notices"), notices.map((line) => element("li", {}, line)));
+    fill(byId("notices"), notices.map((line) => element("li", {}, forPage(line))));
     const tooNew = job.citations.filter((citation) => isTooNew(model, citation)).length;
     fill(byId("list-caveat"), tooNew > 0 &&
       `The model has read nothing after ${model.last_year}. Expect it to miss newer subjects in ${counted(tooNew, "much later citation")}.`);

@@ -29,7 +29,7 @@ async function go(view, row, record = "pushState") {
   for (const name of VIEWS) byId(name).hidden = name !== view;
   showToolbar(view, row);
   if (view === "list") lastFiles = job.files;
-  offerColumns(view === "list" ? job.notices : []);
+  offerColumns(view === "list" && job.notices.length > 0);
   scrollTo(0, 0);
   if (view === "start") byId("typed-caption").focus({ preventScroll: true });
   if (view === "list") list.show(openedRow);
@@ -97,7 +97,7 @@ async function openFiles(files, columns = []) {
     next = await Job.ofFiles(files, columns.map((choice) => ["column", choice]), model.limits, signal);
   } catch (error) {
     if (signal.aborted) return;
-    offerColumns([error.message], true);
+    offerColumns(error.message.includes("column"), true);
     throw error;
   }
   if (move !== moves) return announce("");
@@ -105,10 +105,7 @@ async function openFiles(files, columns = []) {
   await index();
 }
 
-/** Shows the form for naming columns if one of the service's messages speaks of them. */
-function offerColumns(messages, open = false) {
-  Object.assign(byId("columns"), { hidden: !messages.some((message) => /column/i.test(message)), open });
-}
+const offerColumns = (shown, open = false) => Object.assign(byId("columns"), { hidden: !shown, open });
 
 async function suggest() {
   const [title, abstract, journal, year] = ["title", "abstract", "journal", "year"].map((id) => byId(id).value.trim());

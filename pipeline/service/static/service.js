@@ -1,5 +1,8 @@
 // Calls to the service. A failure is thrown as an Error whose message is fit to show.
 
+/** The page has a form in place of the query parameter that the service's messages name. */
+export const forPage = (message) => message.replace(/\?column=\w+=NAME( or \?column=\w+=NAME)?/g, "the choice of columns");
+
 async function call(path, options) {
   let response;
   try {
@@ -9,7 +12,7 @@ async function call(path, options) {
   }
   if (!response.ok) {
     const problem = await response.json().catch(() => ({}));
-    throw new Error(problem.detail ?? `The service answered with status ${response.status}.`);
+    throw new Error(forPage(problem.detail ?? `The service answered with status ${response.status}.`));
   }
   return response;
 }

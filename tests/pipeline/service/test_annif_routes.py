@@ -76,6 +76,8 @@ def test_other_metadata_is_used_or_named(client):
     response = client.post(f"{SUGGEST}-batch", json={"documents": [document]})
     assert response.json()[0]["results"] == expected["results"]
     assert "my_abstract_v2" in response.headers["meshline-report"]
+    long = client.post(SUGGEST, data={"text": title, "abstract": "a" * 100_001})
+    assert "100,000 characters" in refusal(long, 413)
     assert "one field" in refusal(client.post(SUGGEST, data={"text": [title, abstract]}), 400)
 
 

@@ -7,7 +7,10 @@ import pytest
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.select import Select
 
+from pipeline.indexer import Indexer
+from pipeline.service.schemas import EXAMPLE
 from tasks.base.citation import Citation
+from tasks.members.reasons import Reasons
 from tests import invented
 from tests.pipeline.service.browser import Browser
 from tests.pipeline.service.running import FOREIGN, as_json, running
@@ -175,7 +178,8 @@ def test_several_files_are_listed_and_downloaded_together(page, tmp_path):
 
 def test_a_missed_column_is_named_and_can_be_chosen(page, indexer):
     page.drop("mine.csv", f"Name,Body,Year\n{TOPIC.name},{' '.join(invented.CUES[9])},2001\n")
-    assert "Name" in page.until_shown("#error", "mine.csv")
+    message = page.until_shown("#error", "mine.csv")
+    assert "'Body'" in message and "the choice of columns" in message and "=" not in message
     page.one("#columns [name=title]").send_keys("Name", Keys.TAB, "Body", Keys.ENTER)
     assert "Body" in page.until_shown("#notices li", "Name")
     page.until_shown("#progress-text", "1 citation indexed. Open")
@@ -190,6 +194,19 @@ def test_text_that_the_model_cannot_read_is_counted_and_explained(page):
     page.one("#rows button").click()
     assert "too few words" in page.until_shown("#assigned-help")
     assert page.texts(".heading, #caveat") == []
+
+
+def test_the_example_is_filled_in_and_a_members_note_is_shown(page, plain_indexer):
+    indexer = Indexer.load(plain_indexer.model.folder)
+    indexer.model.explain = lambda batch, columns: dict.fromkeys(columns, Reasons(note=MARKUP))
+    with running(indexer) as client:
+        page.visit(client)
+        page.one("#example").click()
+        page.until(lambda: page.one("#title").get_property("value") == EXAMPLE["title"])
+        page.submit(title=TOPIC.name, abstract="")
+        page.until_shown(".heading")
+        page.one(".heading").click()
+        assert MARKUP in page.until_shown(".why")
 
 
 def open_route(page, client, name):
@@ -216,6 +233,15 @@ def test_the_reference_lists_every_route_and_shows_a_long_answer_whole(page, cli
     )
     loaded = page.execute_script("return performance.getEntriesByType('resource').map(r => r.name)")
     assert all(url.startswith(str(client.base_url)) for url in loaded)
+
+
+def test_the_references_form_for_annif_sends_the_example_alone(page, client):
+    route = open_route(page, client, "suggest_subjects")
+    page.one(f"{route} .execute").click()
+    shown = page.until_shown(f"{route} .live-responses-table .highlight-code pre")
+    sent = client.post("/v1/projects/meshline/suggest", data={"text": EXAMPLE["title"]})
+    assert json.loads(shown) == sent.json()
+    assert "string" not in page.until_shown(f"{route} .curl")
 
 
 @pytest.mark.parametrize("format", ["csv", "parquet", "jsonl"])
