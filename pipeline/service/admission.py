@@ -17,7 +17,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pipeline.service.limits import MEGABYTE, Limits
-from pipeline.service.problems import problem, too_large
+from pipeline.service.problems import problem, too_large, writing_temporary_files
 
 FILES_AT_ONCE = 2
 LARGE_BODIES_AT_ONCE = 4
@@ -77,7 +77,8 @@ class Admission:
                 raise HTTPException(408, stalled, {"Connection": "close"}) from None
             if message["type"] == "http.disconnect":
                 raise ClientDisconnect
-            body.write(message.get("body", b""))
+            with writing_temporary_files():
+                body.write(message.get("body", b""))
             more = message.get("more_body", False)
 
     async def _answer(self, scope: Scope, receive: Receive, send: Send, body: IO[bytes]) -> None:

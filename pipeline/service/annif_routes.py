@@ -28,7 +28,7 @@ from tasks.model.model import Model
 
 PROJECT = "meshline"
 
-ProjectId = Annotated[str, Path(examples=[PROJECT])]
+ProjectId = Annotated[str, Path(openapi_examples={PROJECT: {"value": PROJECT}})]
 
 
 class AnnifOptions(BaseModel):

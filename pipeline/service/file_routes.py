@@ -19,7 +19,7 @@ from pipeline.indexer import Indexer, Suggestion
 from pipeline.output import FORMATS, write_suggestions
 from pipeline.service.batcher import in_pieces
 from pipeline.service.limits import MEGABYTE, Limits
-from pipeline.service.problems import too_large
+from pipeline.service.problems import too_large, writing_temporary_files
 from pipeline.service.report import REPORT_HEADER
 from pipeline.service.reviewed import reviewed
 from pipeline.service.schemas import Choice, FileContents, GivenCitation
@@ -142,7 +142,7 @@ def _written(write: Callable[[BinaryIO], None]) -> Iterator[bytes]:
     """Calls ``write`` now, so that a failure is an error and not a cut-off answer."""
 
     def blocks() -> Iterator[bytes]:
-        with TemporaryFile() as answer:
+        with writing_temporary_files(), TemporaryFile() as answer:
             write(answer)
             answer.seek(0)
             yield b""

@@ -1,6 +1,7 @@
 """Every error as one JSON shape: RFC 9457's problem details, which Annif's clients also read."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from http import HTTPStatus
 from typing import Any
 
@@ -37,6 +38,19 @@ def too_large(what: str, limit: str) -> HTTPException:
     return HTTPException(
         413, f"{what} is over the limit of {limit}; split it, or use `meshline predict`."
     )
+
+
+@contextmanager
+def writing_temporary_files() -> Iterator[None]:
+    """Turns a full or read-only temporary folder into status 507."""
+    try:
+        yield
+    except OSError as error:
+        raise HTTPException(
+            507,
+            f"The service cannot write a temporary file ({error.strerror}); start it with TMPDIR "
+            "set to a writable folder with room.",
+        ) from error
 
 
 def answer_errors(app: FastAPI) -> None:

@@ -112,6 +112,14 @@ def test_a_body_that_stops_arriving_is_given_up(plain_client, monkeypatch):
     assert json.loads(answer.partition(b"\r\n\r\n")[2])["status"] == 408
 
 
+@pytest.mark.parametrize("repeats", [1, 10])
+def test_a_missing_temporary_folder_is_named(plain_client, monkeypatch, tmp_path, repeats):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
+    response = plain_client.post("/api/read", files={"file": FILE["file"] * repeats})
+    assert "TMPDIR" in refusal(response, 507)
+    assert plain_client.post("/api/suggest", json={"citations": [{"title": "a"}]}).is_success
+
+
 def test_memory_is_released_after_a_file(plain_client, monkeypatch):
     admission.release_memory()
     released = Event()
