@@ -39,9 +39,7 @@ def overwrite(folder):
             path.write_bytes(bytes(path.stat().st_size))
 
 
-@pytest.mark.parametrize(
-    "spoil", [remove, pytest.param(overwrite, marks=pytest.mark.xfail(reason="arrays are mapped"))]
-)
+@pytest.mark.parametrize("spoil", [remove, overwrite])
 def test_a_served_model_no_longer_needs_its_folder(indexer, client, tmp_path, spoil):
     citation = as_json(invented.citations(1, seed=4)[0])
     requests = [("/api/explain", citation), ("/api/explain", {"title": FOREIGN})]
