@@ -7,7 +7,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import Any, NamedTuple
 
-from pipeline.indexer import Indexer, Suggestion
+from pipeline.indexer import Indexer
+from pipeline.suggestion import Suggestion
 from tasks.base.citation import Citation
 
 # A long request goes in pieces, so that short ones are answered in between.

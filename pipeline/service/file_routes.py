@@ -15,7 +15,7 @@ from fastapi import APIRouter, Depends, File, Query, Response, UploadFile
 from fastapi.responses import StreamingResponse
 from pydantic import AfterValidator, BaseModel, Field, WithJsonSchema
 
-from pipeline.indexer import Indexer, Suggestion
+from pipeline.indexer import Indexer
 from pipeline.output import FORMATS, write_suggestions
 from pipeline.service.batcher import in_pieces
 from pipeline.service.limits import MEGABYTE, Limits
@@ -24,6 +24,7 @@ from pipeline.service.report import REPORT_HEADER
 from pipeline.service.reviewed import reviewed
 from pipeline.service.schemas import Choice, FileContents, GivenCitation
 from pipeline.service.uploads import FormParts, Uploads
+from pipeline.suggestion import Suggestion
 from tasks.base.errors import InputError
 
 _REPORTED: dict[int | str, dict[str, Any]] = {

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from pydantic import BaseModel, Field
 
-from pipeline.indexer import Suggestion
+from pipeline.suggestion import Suggestion
 from tasks.runtime.terminal import counted
 
 REPORT_HEADER = "Meshline-Report"

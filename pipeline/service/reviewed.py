@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from pydantic import FiniteFloat, TypeAdapter, ValidationError
 
-from pipeline.indexer import Heading, Suggestion
+from pipeline.suggestion import Heading, Suggestion
 from tasks.base.citation import Citation
 from tasks.base.errors import InputError
 from tasks.model.model import Model
