@@ -1,11 +1,15 @@
 """What ``Indexer`` gives for one citation."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from tasks.base.citation import Citation
 from tasks.mesh.labels import CHECK_TAGS
+
+_NAME = attrgetter("name")
 
 
 class Label(NamedTuple):
@@ -41,16 +45,27 @@ class Heading(Label):
     @property
     def as_medline(self) -> str:
         """As MEDLINE writes it: ``Asthma/*drug therapy/genetics``, or ``*Asthma``."""
-        pairs = sorted(self.subheadings or (), key=lambda one: one.name)
-        star = "*" if self.major and not any(one.major for one in pairs) else ""
-        return "/".join([star + self.name, *("*" * one.major + one.name for one in pairs)])
+        names, starred = "", False
+        for _, name, _, major in sorted(self.subheadings or (), key=_NAME):
+            names += f"/*{name}" if major else f"/{name}"
+            starred |= major
+        return f"*{self.name}{names}" if self.major and not starred else self.name + names
+
+    @property
+    def starred_ids(self) -> list[str]:
+        """What carries a star, as in ``Citation.major``: its pairs, or else the descriptor."""
+        pairs = [f"{self.ui}/{one.ui}" for one in self.subheadings or () if one.major]
+        return pairs or ([self.ui] if self.major else [])
 
     def to_dict(self) -> dict[str, Any]:
         line: dict[str, Any] = {"ui": self.ui, "name": self.name, "score": self.score}
         if self.major is not None:
             line["major"] = self.major
         if self.subheadings is not None:
-            line["subheadings"] = [one._asdict() for one in self.subheadings]
+            line["subheadings"] = [
+                {"ui": ui, "name": name, "score": score, "major": major}
+                for ui, name, score, major in self.subheadings
+            ]
         return line
 
 
@@ -86,3 +101,23 @@ class Suggestion:
             if (labels := getattr(self, part)) is not None:
                 line[part] = [label._asdict() for label in labels]
         return line | {"unreadable": True} if self.unreadable else line
+
+
+def with_parts(
+    suggestions: Iterable[Suggestion], parts: Collection[str] | None
+) -> tuple[Iterable[Suggestion], Collection[str]]:
+    """The same suggestions, with ``parts`` or else those of the first one that has a heading."""
+    if parts is not None:
+        return suggestions, parts
+    rest, seen = iter(suggestions), []
+    for one in rest:
+        seen.append(one)
+        if one.headings:
+            break
+    headings = seen[-1].headings if seen else []
+    holders: dict[str, Sequence[object]] = {
+        **dict.fromkeys(("major", "subheadings"), headings),
+        **dict.fromkeys(("publication_types", "substances"), seen),
+    }
+    parts = [p for p, some in holders.items() if any(getattr(one, p) is not None for one in some)]
+    return chain(seen, rest), parts

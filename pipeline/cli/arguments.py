@@ -22,7 +22,7 @@ _EXAMPLES = """\
 examples:
   luigi --module pipeline FullRun                  train a model into runs/latest
   meshline predict --title "Aspirin after a stroke"
-  meshline predict export.ris -o indexed.ris       add headings as keywords
+  meshline predict export.ris -o indexed.ris       add headings as marked keywords
   meshline evaluate indexed-by-nlm.nbib            see how often the model is right
   meshline serve                                   the same in a browser"""
 

@@ -22,8 +22,10 @@ from tasks.runtime.terminal import counted
 
 def run(options: Namespace) -> int:
     options.format = options.format or _format_of(options.output)
-    if options.format == "parquet" and options.output is None and sys.stdout.isatty():
-        raise SettingsError("Parquet is not for a terminal; name a file with --output.")
+    if FORMATS[options.format].binary and options.output is None and sys.stdout.isatty():
+        raise SettingsError(
+            f"The {options.format} format is not for a terminal; name a file with --output."
+        )
     typed = _typed_citation(options)
     meter = Meter("Indexed", options.output, quiet=options.quiet or typed is not None)
     if typed:

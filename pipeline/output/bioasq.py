@@ -1,7 +1,7 @@
 """A BioASQ submission, in which every citation must have a label."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import BinaryIO
 
 import orjson
@@ -11,7 +11,7 @@ from pipeline.suggestion import Suggestion
 _PMID = re.compile(r"[1-9][0-9]{0,14}")
 
 
-def write(suggestions: Iterable[Suggestion], stream: BinaryIO) -> None:
+def write(suggestions: Iterable[Suggestion], stream: BinaryIO, parts: Collection[str]) -> None:
     stream.write(b'{"documents":[')
     for row, suggestion in enumerate(suggestions):
         id = suggestion.id

@@ -12,9 +12,8 @@ from tasks.base.citation import Citation
 from tasks.corpus.entries import RisTags, one_line
 from tasks.corpus.formats.authors import authors_in
 from tasks.corpus.formats.column_names import PARTS, roles_of
+from tasks.corpus.formats.own_output import ADDED_COLUMNS, own_keywords
 from tasks.corpus.formats.ris_tags import Field, ris_type
-
-ADDED_COLUMNS = ("meshline_headings", "meshline_ids", "meshline_scores")
 
 # The fields besides a citation's own parts, whose columns the readers know. The first name heads
 # the tag's column, and a column with any of the names gets the tag. Case and punctuation do not
@@ -78,25 +77,35 @@ def as_columns(citation: Citation) -> list[Field]:
     }
     said = {*main.values(), f"PMID:{citation.id}"}
     others: dict[str, list[str]] = {}
-    for tag, value in citation.fields:
-        name = _HEADERS.get(_SAME_TAGS.get(tag, tag), tag)
+    for tag, value in _own_tags(citation):
         if tag != "AB" and value.strip() and (tag in _NUMBER_TAGS or one_line(value) not in said):
-            others.setdefault(name, []).append(value)
+            others.setdefault(column_name(tag), []).append(value)
     if citation.doi:
         others["doi"] = [citation.doi]
     return [*main.items(), *((name, "; ".join(all)) for name, all in others.items())]
 
 
 def as_tags(citation: Citation) -> list[Field]:
-    """A RIS record as it was. Fields and columns that have no tag become notes."""
+    """A RIS record less an earlier prediction. Fields and columns with no tag become notes."""
     if not isinstance(citation.fields, RisTags):
         return list(_tags_of_row(citation))
-    tags = [field for field in citation.fields if _RIS_TAG.fullmatch(field[0])]
+    tags = [field for field in _own_tags(citation) if _RIS_TAG.fullmatch(field[0])]
     if not tags or tags[0][0] != "TY":
         tags.insert(0, ("TY", "JOUR"))
     # One note for them all, since Zotero makes an item of each.
     notes = [f"{name}: {value}" for name, value in citation.fields if not _RIS_TAG.fullmatch(name)]
     return [*tags, ("N1", "\n".join(notes))] if notes else tags
+
+
+def column_name(tag: str) -> str:
+    return _HEADERS.get(_SAME_TAGS.get(tag, tag), tag)
+
+
+def _own_tags(citation: Citation) -> Iterator[Field]:
+    for tag, value in citation.fields:
+        own = own_keywords(value) if tag == "KW" else value
+        if own or not value:
+            yield tag, own
 
 
 @lru_cache(maxsize=256)
@@ -181,7 +190,7 @@ def _items(tag: str, value: str) -> list[str]:
                 return authors_in(";".join([*names, ""]))
         return authors_in(value)
     if tag == "KW":
-        return [item for item in map(str.strip, re.split(r"[;|]", value)) if item]
+        return [item for item in map(str.strip, re.split(r"[;|]", own_keywords(value))) if item]
     return [value]
 
 

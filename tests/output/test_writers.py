@@ -92,8 +92,9 @@ def test_the_output_reads_back_as_the_citation_with_no_gold_headings(format):
     assert (main_fields(again), list(again.mesh)) == (main_fields(PLAIN), [])
 
 
-def test_ris_keeps_the_record_and_adds_only_new_keywords():
-    expected = RIS.replace("ER  -", "KW  - Diabetes, Type 2\r\nER  -").encode()
+def test_ris_keeps_the_record_and_adds_marked_keywords():
+    added = "KW  - meshline: Humans [mh]\r\nKW  - meshline: Diabetes, Type 2 [mh]\r\n"
+    expected = RIS.replace("ER  -", f"{added}ER  -").encode()
     assert written("ris", *read(RIS)) == expected
     assert written("ris", *read(expected)) == expected
 

@@ -1,14 +1,16 @@
 """How meshline marks its predictions in RIS, MEDLINE text and tables, and finds them again."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from tasks.corpus.entries import RisTags, one_line
 from tasks.corpus.formats.ris_tags import Field
 
 KEYWORD = "meshline: {} [{}]"
 """A name and PubMed's tag for its field. Both ends are marked, since programs join keywords."""
-MARKED_KEYWORD = re.compile(r"meshline: ([^\r\n;]+?) \[(mh|pt|nm)\]", re.IGNORECASE)
+MARKED_KEYWORD = re.compile(
+    r"meshline: ((?:(?!meshline: )[^\r\n;])+?) \[(mh|pt|nm)\]", re.IGNORECASE
+)
 
 PREDICTED_NOTE = "Predicted by meshline, not assigned by NLM: "
 """Opens a ``GN`` field, which goes on to list the tags that hold predictions."""
@@ -17,6 +19,19 @@ ORIGINAL_NOTE = "Original {}: {}"
 LOCAL_ID = "local: "
 """Opens the ``OID`` field that holds an id that is not a PMID."""
 
+# The columns that CSV and Excel output add, each with the parts of which a model must give one.
+ADDED_COLUMNS = {
+    f"meshline_{name}": tuple(parts.split())
+    for names, parts in {
+        "headings ids scores": "",
+        "mesh_terms": "major subheadings",
+        "major_ids": "major",
+        "subheading_ids subheading_scores": "subheadings",
+        "publication_types publication_type_ids publication_type_scores": "publication_types",
+        "substances substance_ids substance_scores": "substances",
+    }.items()
+    for name in names.split()
+}
 CONTINUED = " (continued)"
 """Ends the name of a workbook's column that holds the rest of the column to its left."""
 
@@ -31,6 +46,10 @@ class MedlineTags(RisTags):
         super().__init__(tags)
         self.medline = medline
         """The same record under its own tags."""
+
+
+def added_columns(parts: Collection[str]) -> list[str]:
+    return [name for name, needs in ADDED_COLUMNS.items() if not needs or {*needs} & {*parts}]
 
 
 def own_keywords(keywords: str) -> str:
