@@ -32,7 +32,7 @@ class ReadVocabulary(Stage):
     year: int | None = setting()
 
     label = "vocabulary"
-    version = 3
+    version = 4
 
     def build(self, folder: Path) -> None:
         with self.file.fetched() as path:

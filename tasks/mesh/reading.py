@@ -34,11 +34,15 @@ def read_vocabulary(path: Path) -> Vocabulary:
             descriptors += read_table(content)
     if not descriptors:
         raise InputError(f"{path} holds no MeSH descriptors; {_ADVICE}.")
+    # A descriptor without a list takes no qualifier, unless the file has no such list at all.
+    if not any(one.allowable for one in descriptors):
+        descriptors = [one._replace(allowable=None) for one in descriptors]
     return Vocabulary.of(descriptors, year)
 
 
 def _read_xml(content: Content) -> Iterator[Descriptor]:
     from tasks.io.xml_records import root_of, text_at, xml_records
+    from tasks.mesh.xml_terms import entry_terms
 
     root = root_of(content)
     if root not in ("DescriptorRecordSet", "DescriptorRecord"):
@@ -49,14 +53,30 @@ def _read_xml(content: Content) -> Iterator[Descriptor]:
         }.get(root.lower(), f"<{root}>")
         raise InputError(f"{content.name} holds {kind}, not descriptors; {_ADVICE}.")
     ui_of, name_of = text_at("DescriptorUI"), text_at("DescriptorName/String")
+    qualifier_of = text_at("QualifierReferredTo/QualifierUI")
+    label_of = text_at(
+        "concat(normalize-space(*/DescriptorUI), '/', normalize-space(*/QualifierUI))"
+    )
     for number, record in enumerate(xml_records(content, ["DescriptorRecord"]), 1):
         ui, name = ui_of(record).strip(), " ".join(name_of(record).split())
         if not ui or not name:
             raise InputError(f"{content.name}, record {number}: no id or no name; {_ADVICE}.")
-        terms = dict.fromkeys(
-            " ".join(text_at("String")(term).split())
-            for concept in record.child("ConceptList").children()
-            for term in concept.child("TermList").children()
-        )
         trees = [text_at(".")(tree).strip() for tree in record.child("TreeNumberList").children()]
-        yield Descriptor(ui, name, [term for term in terms if term and term != name], trees)
+        allowable = map(qualifier_of, record.child("AllowableQualifiersList").children())
+        combinations = [
+            (label_of(one.child("ECIN")), label_of(one.child("ECOUT")))
+            for one in record.child("EntryCombinationList").children()
+        ]
+        yield Descriptor(
+            ui,
+            name,
+            entry_terms(record, name),
+            trees,
+            list(filter(None, map(str.strip, allowable))),
+            [
+                (pair.rstrip("/"), out.rstrip("/"))
+                for pair, out in combinations
+                if pair[1:] and out[1:]
+            ]
+            or None,
+        )

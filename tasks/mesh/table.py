@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from tasks.base.errors import InputError
 from tasks.io.streams import Content, unpacking
-from tasks.mesh.ids import ID_PATTERN, bare_id, descriptor_id, is_uri
+from tasks.mesh.ids import ID_PATTERN, QUALIFIER_PATTERN, bare_id, descriptor_id, is_uri
+from tasks.mesh.qualifiers import qualifier_id
 from tasks.mesh.vocabulary import Descriptor
 from tasks.runtime.terminal import say
 
@@ -18,10 +19,13 @@ _COLUMN_NAMES = {
     "preferredname subject heading meshheading mainheading mh descriptor meshterm term",
     "terms": "entryterms entryterm terms synonyms synonym altlabels altlabel",
     "trees": "treenumbers treenumber treenumberlist trees tree mn",
+    "allowable": "allowablequalifiers allowablequalifierslist allowablequalifier allowedqualifiers "
+    "allowable qualifiers allowablesubheadings subheadings aq",
 }
 _LINES_EXAMINED = 50
 _ID = re.compile(r"[^;|\r\n]+")
 """Those marks part the ids in a table's cell."""
+_QUALIFIER_IDS = re.compile(rf"(?:{QUALIFIER_PATTERN}[|;, ]*+)++")
 _TREE_NUMBER = re.compile(r"[^\s|;,]+")
 
 Rows = Sequence[tuple[int, list[str]]]
@@ -52,6 +56,9 @@ def read_table(content: Content) -> list[Descriptor]:
             )
         terms = list(filter(None, map(str.strip, own.get("terms", "").split("|"))))
         descriptor = Descriptor(ui, name, terms, _TREE_NUMBER.findall(own.get("trees", "")))
+        if "allowable" in columns:
+            place = f"{content.name}, line {number}"
+            descriptor = descriptor._replace(allowable=_qualifiers(own.get("allowable", ""), place))
         found[ui] = _merged(found[ui], descriptor) if ui in found else descriptor
     # A spreadsheet or a data frame may save whole numbers as 17.0.
     if all(re.fullmatch(r"\d+\.0", ui) for ui in found):
@@ -59,10 +66,27 @@ def read_table(content: Content) -> list[Descriptor]:
     return list(found.values())
 
 
+def _qualifiers(cell: str, place: str) -> list[str]:
+    """Ids, names or abbreviations. Blanks alone may part those that have none in them."""
+    ids = []
+    for piece in filter(None, map(str.strip, re.split(r"[|;,]", cell.replace("&amp;", "&")))):
+        for word in [piece] if qualifier_id(piece) else piece.split():
+            if not (ui := qualifier_id(word)):
+                raise InputError(
+                    f"{place}: {piece[:40]!r} is no MeSH qualifier; give ids such as Q000188 or "
+                    "names, or remove the column of allowable qualifiers."
+                )
+            ids.append(ui)
+    return list(dict.fromkeys(ids))
+
+
 def _merged(first: Descriptor, second: Descriptor) -> Descriptor:
     """Two rows of one heading, as in a table that has a row for each tree number or term."""
     terms = dict.fromkeys([first.name, *first.terms, second.name, *second.terms])
     trees = dict.fromkeys([*first.trees, *second.trees])
+    if first.allowable is not None:
+        both = dict.fromkeys([*first.allowable, *(second.allowable or ())])
+        first = first._replace(allowable=list(both))
     return first._replace(terms=list(terms)[1:], trees=list(trees))
 
 
@@ -108,6 +132,11 @@ def _unnamed_columns(rows: Rows) -> Columns | None:
         # Annif's third column is a notation.
         return {"id": first, "name": first + 1}
     columns = {"id": first, "name": first + 1, "terms": first + 2, "trees": first + 3}
+    listed = (
+        at for _, row in rows for at, cell in enumerate(row) if _QUALIFIER_IDS.fullmatch(cell)
+    )
+    if (at := next(listed, None)) is not None:
+        columns = {role: own for role, own in columns.items() if own != at} | {"allowable": at}
     if descriptor_id(ui) or is_uri(ui):
         return columns
     if descriptor_id(name) or is_uri(name):

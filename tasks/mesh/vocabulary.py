@@ -1,4 +1,4 @@
-"""The headings of MeSH or of a user's own list: ids, names, entry terms and tree numbers."""
+"""The headings of MeSH or of a user's own list: ids, names, entry terms, trees and qualifiers."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -18,6 +18,8 @@ _SCHEMA = pa.schema(
         ("name", pa.string()),
         ("terms", pa.list_(pa.string())),
         ("trees", pa.list_(pa.string())),
+        ("allowable", pa.list_(pa.string())),
+        ("combinations", pa.map_(pa.string(), pa.string())),
     ]
 )
 _ENCODINGS = {
@@ -34,6 +36,10 @@ class Descriptor(NamedTuple):
     terms: Sequence[str] = ()
     """Entry terms, the name aside."""
     trees: Sequence[str] = ()
+    allowable: Sequence[str] | None = None
+    """The qualifiers that it may take. None if the source does not say."""
+    combinations: Sequence[tuple[str, str]] | None = None
+    """Pairs that are not to be used, each with the descriptor or pair that stands for it."""
 
 
 class Vocabulary:
@@ -63,6 +69,26 @@ class Vocabulary:
     @cached_property
     def trees(self) -> Sequence[Sequence[str]]:
         return list(self.table["trees"].to_pylist())
+
+    @cached_property
+    def allowable(self) -> Mapping[str, Sequence[str]]:
+        """The qualifiers that each descriptor may take, for those of which the source says."""
+        rows = zip(self.headings.entries, self.table["allowable"].to_pylist(), strict=True)
+        return {ui: qualifiers for ui, qualifiers in rows if qualifiers is not None}
+
+    @cached_property
+    def combinations(self) -> Mapping[str, str]:
+        """NLM's entry combinations: for a pair ``D/Q``, the ``D`` or ``D/Q`` to use instead.
+
+        Those that lead to a descriptor outside this vocabulary are left out.
+        """
+        known = self.headings.numbers
+        return {
+            pair: instead
+            for own in self.table["combinations"].drop_null().to_pylist()
+            for pair, instead in own
+            if instead.partition("/")[0] in known
+        }
 
     @cached_property
     def tree_columns(self) -> Mapping[str, int]:
@@ -107,4 +133,7 @@ class Vocabulary:
     def load(cls, path: Path) -> Self:
         table = pq.ParquetFile(path).read()
         year = table.schema.metadata[b"year"]
+        for field in _SCHEMA:
+            if field.name in ("allowable", "combinations") and field.name not in table.column_names:
+                table = table.append_column(field, pa.nulls(len(table), field.type))
         return cls(table.cast(_SCHEMA), int(year) if year else None)

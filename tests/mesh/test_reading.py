@@ -1,9 +1,12 @@
 import gzip
+from xml.etree import ElementTree
 
+import pyarrow.parquet as pq
 import pytest
 
 from tasks.base.errors import InputError
 from tasks.mesh.reading import read_vocabulary
+from tasks.mesh.vocabulary import Vocabulary
 from tests import invented
 
 XML = """<?xml version="1.0"?>
@@ -26,7 +29,7 @@ def read(tmp_path, content, name="vocabulary"):
 def test_descriptor_xml_gives_the_terms_of_every_concept(tmp_path):
     vocabulary = read(tmp_path, gzip.compress(XML.encode()))
     assert vocabulary.year == 2025
-    assert vocabulary.table.to_pylist() == [
+    assert vocabulary.table.select(range(4)).to_pylist() == [
         {"ui": "D009369", "name": "Neoplasms", "terms": ["Tumors", "Cancer"], "trees": ["C04"]}
     ]
 
@@ -50,6 +53,7 @@ def test_other_lists_of_names(tmp_path):
 
 
 DOGS = {"ui": "D004285", "name": "Dogs", "terms": ["Dog", "Canis"], "trees": ["B01.050", "B02"]}
+DOGS |= {"allowable": None, "combinations": None}
 
 
 @pytest.mark.parametrize(
@@ -88,7 +92,7 @@ def test_columns_are_read_by_their_header(tmp_path, text):
     ids=range(8),
 )
 def test_ids_may_be_anything(tmp_path, text, ids):
-    assert read(tmp_path, text).table.to_pylist() == [
+    assert read(tmp_path, text).table.select(range(4)).to_pylist() == [
         {"ui": f"{ids}{number}", "name": name, "terms": [], "trees": []}
         for number, name in ((1, "Cats"), (2, "Dogs"))
     ]
@@ -128,3 +132,87 @@ def test_real_files(shared):
     for name in ("mesh2014_name_id_bioasq.txt.gz", "mesh2026_names_invenio.csv.gz"):
         assert read_vocabulary(shared / "mesh" / name).names[0] == "Calcimycin"
     assert len(read_vocabulary(shared / "mesh/mesh2024.tsv.xz")) == 30_764
+
+
+def referred(descriptor="", qualifier=""):
+    parts = {"Descriptor": descriptor, "Qualifier": qualifier}
+    return "".join(
+        f"<{kind}ReferredTo><{kind}UI>{ui}</{kind}UI></{kind}ReferredTo>"
+        for kind, ui in parts.items()
+        if ui
+    )
+
+
+def test_descriptor_xml_gives_qualifiers_and_entry_combinations(tmp_path):
+    leads = {"Q000293": ["D000007"], "Q000530": ["D000007", "Q000175"], "Q000002": ["D999999"]}
+    combinations = "".join(
+        f"<EntryCombination><ECIN>{referred('D000005', qualifier)}</ECIN>"
+        f"<ECOUT>{referred(*out)}</ECOUT></EntryCombination>"
+        for qualifier, out in leads.items()
+    )
+    lists = (
+        f"<AllowableQualifiersList><AllowableQualifier>{referred('', 'Q000601')}"
+        "</AllowableQualifier></AllowableQualifiersList>"
+        f"<EntryCombinationList>{combinations}</EntryCombinationList>"
+    )
+    records = "".join(
+        f"<DescriptorRecord><DescriptorUI>{ui}</DescriptorUI><DescriptorName><String>{ui}</String>"
+        f"</DescriptorName>{more}</DescriptorRecord>"
+        for ui, more in [("D000005", lists), ("D000007", "")]
+    )
+    read(tmp_path, f"<DescriptorRecordSet>{records}</DescriptorRecordSet>").extended(
+        {"D000009": "Added"}
+    ).save(tmp_path / "saved")
+    vocabulary = Vocabulary.load(tmp_path / "saved")
+    assert vocabulary.allowable == {"D000005": ["Q000601"], "D000007": []}
+    assert vocabulary.combinations == {
+        "D000005/Q000293": "D000007",
+        "D000005/Q000530": "D000007/Q000175",
+    }
+
+
+def test_a_source_without_qualifiers_says_nothing_of_them(tmp_path):
+    table = invented.vocabulary().table.select(range(4)).replace_schema_metadata({"year": "2024"})
+    pq.write_table(table, tmp_path / "released")
+    for vocabulary in (
+        Vocabulary.load(tmp_path / "released"),
+        read(tmp_path, XML),
+        read(tmp_path, "id,name,qualifiers\nD004285,Dogs,\n"),
+    ):
+        assert (vocabulary.allowable, vocabulary.combinations) == ({}, {})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,name,Allowable Qualifiers\nD004285,Dogs,Q000097|Q000254\nD008297,Male,",
+        "id;name;AQ\nD004285;Dogs;BL GD\nD008297;Male",
+        'id,name,subheadings\nD004285,Dogs,"Blood, growth and development"\nD008297,Male,',
+        "id,name,qualifiers\nD004285,Dogs,Q000097\nD004285,Dogs,Q000254\nD008297,Male,",
+        "D008297\tMale\t\t\t\t\nD004285\tDogs\tDog\tB01\t9615\tQ000097|Q000254",
+    ],
+)
+def test_a_table_may_give_allowable_qualifiers(tmp_path, text):
+    assert read(tmp_path, text).allowable == {"D004285": ["Q000097", "Q000254"], "D008297": []}
+
+
+def test_a_misspelt_qualifier_is_refused(tmp_path):
+    with pytest.raises(InputError, match="line 2: 'blod' is no MeSH qualifier"):
+        read(tmp_path, "id,name,qualifiers\nD004285,Dogs,blod")
+
+
+@pytest.mark.parametrize("name", ["desc_samples_nlm.xml", "desc2017_sample.xml"])
+def test_real_qualifiers_are_as_element_tree_finds_them(shared, name):
+    path = shared / "mesh" / name
+    root, vocabulary = ElementTree.parse(path).getroot(), read_vocabulary(path)
+    assert vocabulary.allowable == {
+        one.findtext("DescriptorUI"): [
+            ui.text for ui in one.iterfind("AllowableQualifiersList//QualifierUI")
+        ]
+        for one in root
+    }
+    stored = vocabulary.table["combinations"].drop_null().to_pylist()
+    assert sorted(pair for own in stored for pair in own) == sorted(
+        tuple("/".join(ui.text for ui in side.iter() if ui.tag.endswith("UI")) for side in one)
+        for one in root.iter("EntryCombination")
+    )
