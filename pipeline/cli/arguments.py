@@ -148,6 +148,13 @@ def _convert(parser: ArgumentParser) -> None:
     _files(parser, "citations, with revisions and deletions applied in this order")
     _vocabulary(parser, "MeSH 2024")
     parser.add_argument(
+        "--concepts",
+        metavar="FILE",
+        type=Path,
+        help="NLM's supplementary XML or a table, for substances given by name (default: the "
+        "built-in table, unless --vocabulary is given)",
+    )
+    parser.add_argument(
         "--indexing", action="store_true", help="has no effect: it is always written"
     )
     _output(parser)
@@ -204,7 +211,8 @@ def _files(parser: ArgumentParser, what: str) -> None:
         action="append",
         default=[],
         help="the column or JSON key that holds the title, abstract, pmid, id, journal, year, doi, "
-        "mesh or indexing; may be repeated",
+        "keywords, mesh, subheadings, major, publication_types, substances or indexing; may be "
+        "repeated",
     )
     parser.epilog = (
         "Input may be PubMed XML, MEDLINE text (.nbib), RIS, BibTeX, EndNote XML, JATS, Web of "
