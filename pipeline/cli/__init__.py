@@ -22,7 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(_SIGNALLED + number))
     try:
         if argv is None:
-            tune_interpreter()
+            tune_interpreter(options.command)
         # An error is one line, so these wait for success, unless the command runs until stopped.
         dropped = iter(getattr(options, "dropped", ()))
         if options.command in ("serve", "scheduler"):
