@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pipeline.goals import Drift, FullRun, IndexFiles
-    from pipeline.indexer import Heading, Indexer, Suggestion
+    from pipeline.indexer import Indexer
+    from pipeline.suggestion import Heading, Suggestion
     from tasks.base.citation import Citation
 
 __all__ = ["Citation", "Drift", "FullRun", "Heading", "IndexFiles", "Indexer", "Suggestion"]
@@ -15,7 +16,8 @@ __all__ = ["Citation", "Drift", "FullRun", "Heading", "IndexFiles", "Indexer", "
 _MODULES = {
     "Citation": "tasks.base.citation",
     **dict.fromkeys(("Drift", "FullRun", "IndexFiles"), "pipeline.goals"),
-    **dict.fromkeys(("Heading", "Indexer", "Suggestion"), "pipeline.indexer"),
+    "Indexer": "pipeline.indexer",
+    **dict.fromkeys(("Heading", "Suggestion"), "pipeline.suggestion"),
 }
 
 

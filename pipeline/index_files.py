@@ -16,8 +16,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pipeline.indexer import Indexer, Suggestion
+from pipeline.indexer import Indexer
 from pipeline.output import write_suggestions
+from pipeline.suggestion import Suggestion
 from tasks.base.citation import Citation
 from tasks.base.errors import ModelError
 from tasks.base.task import Stage, setting, upstream

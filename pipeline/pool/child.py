@@ -34,7 +34,7 @@ def name_of(task: luigi.Task) -> str:
     return task.title if isinstance(task, Stage) else str(task.task_family)
 
 
-class Child(ForkProcess, ExplainedProcess):
+class Child(ForkProcess, ExplainedProcess):  # type: ignore[misc]
     """Always forked, since spawning would import the libraries and plan again for every task.
 
     It answers on a pipe of its own, since a kill could leave Luigi's shared queue locked.

@@ -102,7 +102,7 @@ def _has_no_scheduler(options: dict[str, Any]) -> bool:
 
 def _holds_goal(roots: list[Any]) -> bool:
     """A breadth-first search, which is bounded because a graph of dates may have no end."""
-    found, seen = list(roots), set()
+    found, seen = list(roots), set[str]()
     for task in found:
         if isinstance(task, Goal):
             return True
