@@ -20,7 +20,8 @@ def private_names(path):
     names = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
     members = [each for node in nodes if isinstance(node, ast.ClassDef) for each in node.body]
     names |= {each.name for each in members if isinstance(each, ast.FunctionDef)}
-    names |= {each.targets[0].id for each in members if isinstance(each, ast.Assign)}
+    targets = [each.targets[0] for each in members if isinstance(each, ast.Assign)]
+    names |= {target.id for target in targets if isinstance(target, ast.Name)}
     return {name for name in names if name[0] == "_" and not name.endswith("__")}
 
 
