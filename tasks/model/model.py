@@ -22,7 +22,6 @@ from tasks.members.loading import load_member
 from tasks.members.member import Member, predict_with_needs, with_needs
 from tasks.members.reasons import Reasons
 from tasks.mesh.vocabulary import Vocabulary
-from tasks.model.choice import Cutoff
 from tasks.model.folder import SETTINGS, SYSTEMS, TRAINING, VECTORISER, VOCABULARY, ModelFolder
 from tasks.model.format_1 import migrated
 from tasks.model.training import TrainingCitations
@@ -152,14 +151,6 @@ class Model:
     def predict(self, batch: Batch, *systems: str) -> dict[str, Predictions]:
         """The predictions of these systems, or the default one, and of all that they need."""
         return predict_with_needs(self.member, batch, systems or (self.default,))
-
-    def decide(
-        self, systems: Sequence[str], cutoff: Cutoff, citations: pa.Table
-    ) -> dict[str, Predictions]:
-        """These systems' predictions, with the headings that pass ``cutoff`` assigned."""
-        batch = self.batch(citations)
-        made = self.predict(batch, *systems)
-        return {system: cutoff.apply(made[system], batch.readable) for system in systems}
 
     def explain(self, batch: Batch, columns: Sequence[int]) -> dict[int, Reasons]:
         """The members' reasons for these headings, in a batch of one citation.

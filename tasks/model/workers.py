@@ -3,7 +3,6 @@
 import multiprocessing
 import os
 import signal
-import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
@@ -37,7 +36,8 @@ def map_in_order(
             break
     if (second := next(work, None)) is None:
         return
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    # A spawned worker would load the model again, and import from the current folder.
+    context = multiprocessing.get_context("fork")
     pool = ProcessPoolExecutor(workers, context, _start_worker, (job,))
     queued: deque[tuple[Kept, Future[Result]]] = deque()
     try:
