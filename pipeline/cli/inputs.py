@@ -13,6 +13,7 @@ from tasks.corpus.formats.column_names import parse_columns
 from tasks.corpus.listing import list_files
 from tasks.corpus.names import HeadingResolver
 from tasks.corpus.reading import read_citations, read_current
+from tasks.corpus.record_parts import LoadConcepts
 from tasks.mesh.vocabulary import Vocabulary
 from tasks.runtime.progress import listening
 from tasks.runtime.terminal import counted
@@ -45,9 +46,11 @@ class Inputs:
                 on_notice=tell,
             )
 
-    def current(self, vocabulary: Callable[[], Vocabulary]) -> Iterator[Citation]:
-        """After revisions and deletions, with headings as ids."""
-        resolver = HeadingResolver(vocabulary)
+    def current(
+        self, vocabulary: Callable[[], Vocabulary], concepts: LoadConcepts | None = None
+    ) -> Iterator[Citation]:
+        """After revisions and deletions, with headings and the rest of the record as ids."""
+        resolver = HeadingResolver(vocabulary, concepts)
         yield from read_current(
             self._tracked(),
             on_problem=self._report,
@@ -56,7 +59,7 @@ class Inputs:
             columns=self._columns,
             on_notice=tell,
         )
-        if warning := resolver.warning():
+        for warning in filter(None, [resolver.warning(), resolver.parts_warning()]):
             tell(warning)
 
     def exit_status(self) -> int:

@@ -20,7 +20,7 @@ from tasks.corpus.gather import gather
 from tasks.corpus.names import HeadingResolver
 from tasks.corpus.near_copies import load_signatures
 from tasks.corpus.parsed import MAX_EXAMPLES, PROBLEMS, RECORDS, ROW_GROUP, Keys, load_keys
-from tasks.corpus.record_parts import keep_ids
+from tasks.corpus.record_parts import LoadConcepts
 from tasks.corpus.settings import INDEXING_METHODS, CorpusSettings
 from tasks.corpus.splits import choose_splits
 from tasks.io.files import read_json, write_json
@@ -51,13 +51,14 @@ def write_corpus(
     *,
     by_last_digit: bool,
     add_headings: bool,
+    concepts: LoadConcepts | None = None,
 ) -> None:
     """``parsed`` are the input files' checkpoints, in the order in which they apply.
 
     An id that the vocabulary lacks is added to it if ``add_headings``, and else taken off the
     training and validation citations. The test split keeps it either way, to be scored as missed.
     """
-    resolver = HeadingResolver(lambda: vocabulary)
+    resolver = HeadingResolver(lambda: vocabulary, concepts)
     keys, lengths = load_keys(parsed, resolver)
     if not keys["has_headings"].any():
         resolver.check("the corpus")
@@ -100,6 +101,10 @@ def write_corpus(
             "count": unknown.total(),
             "examples": dict(unknown.most_common(MAX_EXAMPLES)),
         },
+        "unknown_in_parts": {
+            "count": resolver.parts.unknown.total(),
+            "examples": dict(resolver.parts.unknown.most_common(MAX_EXAMPLES)),
+        },
         "added_headings": len(extended) - len(vocabulary),
         "withdrawn_headings": {
             "count": len(left_out),
@@ -107,7 +112,7 @@ def write_corpus(
         },
     }
     write_json(folder / SUMMARY, summary)
-    _tell(summary, warning)
+    _tell(summary, [warning, resolver.parts_warning()])
 
 
 def _require_known_heading(
@@ -163,8 +168,7 @@ def _as_citations(
         names = ["mesh", *RECORD_PARTS]
         citations = [Citation(**row) for row in records.select(names).to_pylist()]
         for citation in citations:
-            citation.mesh = resolver.resolve(citation.mesh)
-            keep_ids(citation)
+            resolver.resolve_record(citation)
         columns |= {name: [getattr(one, name) for one in citations] for name in names}
     if records["id"].null_count:
         columns["id"] = pc.coalesce(records["id"], pa.array([f"record-{row + 1}" for row in rows]))
@@ -202,7 +206,7 @@ def describe_split(path: Path) -> dict[str, Any]:
     }
 
 
-def _tell(summary: Mapping[str, Any], warning: str | None) -> None:
+def _tell(summary: Mapping[str, Any], warnings: list[str | None]) -> None:
     sizes = [f"{facts['citations']:,} {split}" for split, facts in summary["splits"].items()]
     say(f"corpus: {summary['records']:,} records give {', '.join(sizes)}")
     rules = [f"{n:,} {rule.replace('_', ' ')}" for rule, n in summary["dropped"].items() if n]
@@ -216,5 +220,5 @@ def _tell(summary: Mapping[str, Any], warning: str | None) -> None:
             f"corpus: left out {counted(count, 'heading')} that the vocabulary lacks ({examples}); "
             "they are not learned or predicted, and count as missed in the test split"
         )
-    if warning:
+    for warning in filter(None, warnings):
         say(f"corpus: {warning}")

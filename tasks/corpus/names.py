@@ -3,19 +3,28 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from tasks.base.citation import Citation
 from tasks.base.errors import InputError
 from tasks.corpus.former_names import FORMER_NAMES
-from tasks.corpus.heading_lists import Found, is_qualifier, split_headings
+from tasks.corpus.heading_lists import (
+    Heading,
+    has_qualifier,
+    heading_of,
+    split_headings,
+    without_qualifiers,
+)
+from tasks.corpus.record_parts import LoadConcepts, PartResolver, has_only_ids
 from tasks.mesh.ids import ID_PATTERN, bare_id, descriptor_id, is_uri
 
 if TYPE_CHECKING:
     from tasks.mesh.vocabulary import Vocabulary
 
 _BARE_IDS = re.compile(rf"(?:{ID_PATTERN}\n)*")
+_ID = re.compile(ID_PATTERN)
 _SHOWN = 5
 _MOST_ANSWERS = 200_000
 _LONGEST_LIST = 20_000
@@ -23,6 +32,10 @@ _LONGEST_LIST = 20_000
 
 def are_ids(headings: Iterable[str]) -> bool:
     return _BARE_IDS.fullmatch("\n".join([*headings, ""])) is not None
+
+
+def is_resolved(citation: Citation) -> bool:
+    return are_ids(citation.mesh) and has_only_ids(citation)
 
 
 def _exact(name: str) -> str:
@@ -36,72 +49,117 @@ def _loose(name: str) -> str:
     return " ".join(sorted(word.removesuffix("s") if len(word) > 3 else word for word in words))
 
 
-class HeadingResolver:
-    """Loads its vocabulary when the first name turns up, and counts the names that it lacks."""
+def _shown(names: Counter[str]) -> str:
+    shown = [repr(name[:60]) for name, _ in names.most_common(_SHOWN)]
+    return ", ".join(shown) + (", ..." if len(names) > _SHOWN else "")
 
-    def __init__(self, load: Callable[[], "Vocabulary"]) -> None:
+
+class HeadingResolver:
+    """Loads its vocabulary when the first name turns up, and counts the names that it lacks.
+
+    Without ``load`` it knows only ids. ``concepts`` is called for the first substance whose name
+    is no descriptor's.
+    """
+
+    def __init__(
+        self, load: Callable[[], "Vocabulary"] | None, concepts: LoadConcepts | None = None
+    ) -> None:
         self._load = load
-        self._answers: dict[tuple[str, bool], Found] = {}
+        self._answers: tuple[dict[str, list[Heading]], ...] = ({}, {})
         self._any_resolved = False
         self.unknown: Counter[str] = Counter()
+        self.parts = PartResolver(self, concepts)
 
     def resolve(self, headings: Iterable[str]) -> list[str]:
         """Distinct ids in the order given. An id stands even if the vocabulary lacks it."""
-        ids, headings = [], list(headings)
-        if len(self._answers) > _MOST_ANSWERS:
-            self._answers.clear()
-        alone = len(headings) == 1
-        for heading in headings:
-            if (found := self._answers.get((heading, alone))) is None:
-                found = self._answers[heading, alone] = self._find(heading, alone)
-            for name, ui in found:
-                if ui:
-                    ids.append(ui)
-                else:
-                    self.unknown[name] += 1
-        self._any_resolved |= bool(ids)
-        return list(dict.fromkeys(ids))
+        return self._ids(self.find(list(headings)))
+
+    def resolve_record(self, citation: Citation) -> None:
+        """Turns its headings and the rest of its record into ids."""
+        if is_resolved(citation):
+            citation.mesh = list(dict.fromkeys(citation.mesh))
+            self._any_resolved |= bool(citation.mesh)
+        else:
+            headings = self.find(citation.mesh)
+            citation.mesh = self._ids(headings)
+            self.parts.resolve(citation, headings)
+
+    def find(self, texts: Sequence[str]) -> list[Heading]:
+        """The headings in these texts, known or not."""
+        alone = len(texts) == 1
+        answers, headings = self._answers[alone], []
+        if len(answers) > _MOST_ANSWERS:
+            answers.clear()
+        for text in texts:
+            if (found := answers.get(text)) is None:
+                found = answers[text] = self._find(text, alone)
+            headings += found
+        return headings
+
+    def named(self, name: str, category: str = "") -> str | None:
+        """The descriptor of this very name or entry term, unless its trees are all elsewhere."""
+        if not self._load or not (ui := self._by_exact_name.get(_exact(name))):
+            return None
+        trees = self._vocabulary.trees[self._vocabulary.headings.numbers[ui]] if category else ()
+        return ui if not trees or any(tree.startswith(category) for tree in trees) else None
 
     def warning(self) -> str | None:
         if not self.unknown:
             return None
+        count, shown = self.unknown.total(), _shown(self.unknown)
+        return f"Headings left out as not in the vocabulary: {count:,} ({shown})."
+
+    def parts_warning(self) -> str | None:
+        if not (names := self.parts.unknown):
+            return None
         return (
-            f"Headings left out as not in the vocabulary: {self.unknown.total():,} ({self._shown})."
+            f"Names of qualifiers, publication types or substances not found: {names.total():,} "
+            f"({_shown(names)}). Each leaves that part of its record unknown."
         )
 
     def check(self, where: str) -> None:
         """Refuse an input that has headings, none of them known."""
         if self.unknown and not self._any_resolved:
             raise InputError(
-                f"No heading in {where} is in the vocabulary ({self._shown}); give its names or "
-                "ids, or another --vocabulary."
+                f"No heading in {where} is in the vocabulary ({_shown(self.unknown)}); give its "
+                "names or ids, or another --vocabulary."
             )
 
-    @property
-    def _shown(self) -> str:
-        names = [repr(name[:60]) for name, _ in self.unknown.most_common(_SHOWN)]
-        return ", ".join(names) + (", ..." if len(self.unknown) > _SHOWN else "")
+    def _ids(self, headings: list[Heading]) -> list[str]:
+        ids = [one.ui for one in headings if one.ui]
+        if len(ids) < len(headings) and self._load:
+            self.unknown.update(one.text for one in headings if not one.ui)
+        self._any_resolved |= bool(ids)
+        return list(dict.fromkeys(ids))
 
-    def _find(self, text: str, alone: bool) -> Found:
+    def _find(self, text: str, alone: bool) -> list[Heading]:
         """A citation's only text is likely a list. One of several is more likely a former name."""
-        written = bare_id(text)
-        if are_ids([written]) or is_uri(written):
-            return [(text, written if are_ids([written]) else self._vocabulary.find_id(written))]
-        name, *qualifiers = text.strip("* ").split("/")
-        if not all(map(is_qualifier, qualifiers)):
-            name = text
-        if ui := self._exactly(name.strip()) or (None if alone else self._loosely(name)):
-            return [(text, ui)]
+        if not self._load and not _ID.search(text):
+            return [Heading(text, None)]
+        starred, qualifiers = without_qualifiers(text)
+        name = starred.strip("* ")
+        if are_ids([ui := bare_id(name)]):
+            return [heading_of(text, ui, starred, qualifiers)]
+        if not self._load:
+            return [Heading(text, None)]
+        if whole := self._vocabulary.find_id(text):
+            return [Heading(text, whole)]
+        if is_uri(ui):
+            return [heading_of(text, self._vocabulary.find_id(ui), starred, qualifiers)]
+        # Qualifiers in brackets, or parted by commas, are no part of a former name.
+        may_be_former = not has_qualifier(name)
+        if found := self._exactly(name) or (may_be_former and not alone and self._loosely(name)):
+            return [heading_of(text, found, starred, qualifiers)]
         if len(text) > _LONGEST_LIST:
-            return [(text[:_LONGEST_LIST], None)]
+            return [Heading(text[:_LONGEST_LIST], None)]
         listed = split_headings(text, self._exactly, self._loosely)
-        known = sum(1 for _, ui in listed if ui)
-        if alone and known < len(listed) and (ui := self._loosely(name)):
-            return [(text, ui)]
+        known = sum(1 for one in listed if one.ui)
+        if alone and known < len(listed) and may_be_former and (found := self._loosely(name)):
+            return [heading_of(text, found, starred, qualifiers)]
         # Both halves of an unknown inverted name may be headings.
         is_inverted = "," in re.split(r"[/\[]", text)[0] and len(listed) > 1
         enough = 1 if not is_inverted else 2 if alone else 3
-        return listed if known >= enough else [(text, None)]
+        return listed if known >= enough else [Heading(text, None)]
 
     def _exactly(self, name: str) -> str | None:
         if ui := descriptor_id(name) or self._vocabulary.find_id(name):
@@ -115,6 +173,7 @@ class HeadingResolver:
 
     @cached_property
     def _vocabulary(self) -> "Vocabulary":
+        assert self._load
         return self._load()
 
     @cached_property

@@ -16,9 +16,8 @@ from tasks.base.errors import InputError
 from tasks.corpus.cleaning import cleaned
 from tasks.corpus.duplicates import DELETION, NO_ID, Numbers, id_key, text_key
 from tasks.corpus.entries import Deletion, ReadOptions, Record
-from tasks.corpus.names import HeadingResolver, are_ids
+from tasks.corpus.names import HeadingResolver, is_resolved
 from tasks.corpus.reading import readable_entries
-from tasks.corpus.record_parts import has_only_ids
 from tasks.corpus.settings import INDEXING_METHODS
 from tasks.io.files import write_json
 from tasks.runtime.terminal import say
@@ -104,7 +103,7 @@ def _key(record: Record) -> tuple[int, ...]:
         bool(citation.abstract),
         record.other_abstract,
         bool(citation.mesh),
-        not (are_ids(citation.mesh) and has_only_ids(citation)),
+        not is_resolved(citation),
     )
 
 

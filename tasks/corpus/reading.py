@@ -11,11 +11,11 @@ import numpy as np
 from tasks.base.citation import CITATION_SCHEMA, Citation
 from tasks.base.errors import InputError
 from tasks.corpus.duplicates import DELETION, id_key, standing_records
-from tasks.corpus.entries import Deletion, ReadOptions, Record, Unreadable
+from tasks.corpus.entries import Deletion, ReadOptions, Record, RisTags, Unreadable
 from tasks.corpus.formats.column_names import Columns, checked_columns
 from tasks.corpus.formats.detect import read_entries
+from tasks.corpus.formats.keywords import keywords_in_tags
 from tasks.corpus.names import HeadingResolver, are_ids
-from tasks.corpus.record_parts import keep_ids
 from tasks.io.streams import Source, name_of, open_contents
 
 __all__ = ["OnProblem", "Source", "read_citations", "read_current", "readable_entries"]
@@ -36,13 +36,16 @@ def readable_entries(
     options: ReadOptions | None = None,
     stop_at_damage: bool = False,
 ) -> Iterator[Record | Deletion]:
+    options = options or ReadOptions()
     for content in open_contents(source, name, max_bytes):
         if content.path and not content.head:
             raise InputError(f"{content.name} is empty; download or export it again, or remove it.")
         in_a_row = 0
-        for entry in read_entries(content, options or ReadOptions()):
+        for entry in read_entries(content, options):
             if not isinstance(entry, Unreadable):
                 in_a_row = 0
+                if options.parts and isinstance(entry, Record):
+                    _add_keywords(entry.citation)
                 yield entry
                 continue
             problem, in_a_row = entry.describe(content.name), in_a_row + 1
@@ -54,6 +57,12 @@ def readable_entries(
                     "read either; check that the file holds citations."
                 )
             on_problem(problem)
+
+
+def _add_keywords(citation: Citation) -> None:
+    """For all the formats that are read as RIS tags."""
+    if citation.keywords is None and isinstance(citation.fields, RisTags):
+        citation.keywords = keywords_in_tags(citation.fields)
 
 
 def read_citations(
@@ -71,16 +80,22 @@ def read_citations(
     """Every record in order, revised or deleted ones too.
 
     An unreadable record goes to ``on_problem`` as one line, or without it raises. Without a
-    ``resolver``, headings given by name are left out. ``max_bytes`` limits the unpacked size.
+    ``resolver``, headings given by name are left out, and other parts so given are unknown.
+    ``max_bytes`` limits the unpacked size.
     Reading is faster without ``details``, the ``fields`` that RIS and CSV output carry, and
     without ``parts``, the keywords and the rest of the record, which unless set follows it.
     ``columns`` names a table's columns, as in ``{"title": "Name"}``, and ``on_notice`` is told
     which were used. The text is as exported: ``Indexer`` cleans it.
     """
     options = _options(details, details if parts is None else parts, columns, on_notice)
+    resolver = resolver or HeadingResolver(None)
     for entry in readable_entries(source, name, on_problem, max_bytes, options):
         if isinstance(entry, Record):
-            yield _with_ids(entry.citation, resolver)
+            if options.parts:
+                resolver.resolve_record(entry.citation)
+            elif entry.citation.mesh and not are_ids(entry.citation.mesh):
+                entry.citation.mesh = resolver.resolve(entry.citation.mesh)
+            yield entry.citation
 
 
 def read_current(
@@ -99,6 +114,7 @@ def read_current(
     """
     ids, versions, sizes = array("q"), array("h"), array("L")
     names, options = [], _options(False, True, columns, on_notice)
+    resolver = resolver or HeadingResolver(None)
     with tempfile.TemporaryFile(buffering=1 << 20) as spool:
         for source in sources:
             names.append(name_of(source))
@@ -118,9 +134,10 @@ def read_current(
         for size, stands in zip(sizes, standing, strict=True):
             stored = spool.read(size)
             if stands:
-                yield _with_ids(Citation(*marshal.loads(stored)), resolver)
-    if resolver:
-        resolver.check(names[0] if len(names) == 1 else "these files")
+                citation = Citation(*marshal.loads(stored))
+                resolver.resolve_record(citation)
+                yield citation
+    resolver.check(names[0] if len(names) == 1 else "these files")
 
 
 def _options(
@@ -128,12 +145,3 @@ def _options(
 ) -> ReadOptions:
     options = ReadOptions(details, checked_columns(columns), parts=parts)
     return options._replace(on_notice=on_notice) if on_notice else options
-
-
-def _with_ids(citation: Citation, resolver: HeadingResolver | None) -> Citation:
-    if resolver:
-        citation.mesh = resolver.resolve(citation.mesh)
-    elif not are_ids(citation.mesh):
-        citation.mesh = [heading for heading in citation.mesh if are_ids([heading])]
-    keep_ids(citation)
-    return citation

@@ -44,7 +44,7 @@ class ReadFile(Stage):
     file: InputFile = setting(fingerprinted=False)
     digest: str = setting()
 
-    version = 6
+    version = 7
 
     @property
     def label(self) -> str:
@@ -103,7 +103,7 @@ class SplitCorpus(Stage):
     """Whether the corpus's headings are added to a vocabulary that lacks them, or left out."""
 
     label = "corpus"
-    version = 4
+    version = 5
 
     def build(self, folder: Path) -> None:
         listed = {}

@@ -8,12 +8,21 @@ CONCEPT_PATTERN = r"C[0-9]{6}(?:[0-9]{3})?"
 MESH_URI = "http://id.nlm.nih.gov/mesh/"
 
 _WRITTEN_ID = re.compile(rf"(?:https?://\S+/|mesh:)?({ID_PATTERN})(?::.*)?", re.IGNORECASE)
+_WRITTEN_CONCEPT = re.compile(
+    _WRITTEN_ID.pattern.replace(ID_PATTERN, CONCEPT_PATTERN), re.IGNORECASE
+)
 _URI = re.compile(r"[a-z][a-z0-9+.-]*://\S+|urn:\S+", re.IGNORECASE)
 
 
 def descriptor_id(text: str) -> str | None:
     """The MeSH id, if the text is one: bare, or as a URI, ``MESH:id`` or ``id:name``."""
     found = _WRITTEN_ID.fullmatch(text)
+    return found[1].upper() if found else None
+
+
+def concept_id(text: str) -> str | None:
+    """As ``descriptor_id``, for a supplementary concept."""
+    found = _WRITTEN_CONCEPT.fullmatch(text)
     return found[1].upper() if found else None
 
 

@@ -28,6 +28,7 @@ _FORMER = {
     "Q000736": ("ultrasonography", "us"),
     "Q000656": ("utilization", "ut"),
 }
+_WRITTEN_ID = re.compile(rf"({QUALIFIER_PATTERN})(?::[^/]*)?", re.IGNORECASE)
 _IDS = {
     **dict(pair.split("=") for pair in _ABBREVIATIONS.split()),
     **{spelling: ui for ui, spellings in _FORMER.items() for spelling in spellings},
@@ -40,6 +41,6 @@ _IDS = {
 
 
 def qualifier_id(text: str) -> str | None:
-    """From an id, a name or NLM's two letters, in any letter case, with or without a star."""
-    text = " ".join(text.strip("* ").split())
-    return text.upper() if re.fullmatch(QUALIFIER_PATTERN, text.upper()) else _IDS.get(text.lower())
+    """From an id, ``id:name``, a name or NLM's two letters, in any case, with or without a star."""
+    text = " ".join(text.strip("* ").split()).lower()
+    return found[1].upper() if (found := _WRITTEN_ID.fullmatch(text)) else _IDS.get(text)

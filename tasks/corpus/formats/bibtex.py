@@ -130,9 +130,13 @@ def _fields(entry: model.Entry, key: str, strings: dict[str, str]) -> list[Field
             values.append((name, _value(field.value, strings, room)))
             room -= len(values[-1][1])
     given = {name: value.lower() for name, value in values if name.startswith("eprintt")}
+    # Scopus puts its own index terms under "keywords".
+    has_authors_keywords = any(name == "author_keywords" for name, _ in values)
     fields = [("TY", entry.entry_type), ("ID", key)]
     for name, value in values:
         tag = _TAGS.get(name, name if len(name) > 2 else f"BibTeX {name}")
+        if tag == "KW" and name != "author_keywords" and has_authors_keywords:
+            tag = "index keywords"
         if name == "eprint" and given.get("eprinttype") in ("pubmed", "pmid"):
             tag = "PM"
         if tag in ("AU", "A2"):

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, timedelta
 from decimal import Decimal
@@ -24,6 +25,10 @@ _HEADING_KEYS = (
     *("ui", "descriptor_ui", "mesh_id", "name", "descriptorName", "descriptor_name"),
     *("DescriptorName", "descriptor", "mesh_heading", "uri", "label", "value"),
 )
+_QUALIFIER_KEYS = ("qualifier_ui", "qualifier_id", "qualifierName", "qualifier_name", "qualifier")
+_QUALIFIER_LISTS = ("meshQualifierList", "qualifiers", "subheadings")
+_STAR_KEYS = ("is_major_topic", "majorTopic_YN", "MajorTopicYN", "major_topic", "is_major", "major")
+_PRINTED_KEY = re.compile(r"""["'](\w+)["']: *["']?(\w*)""")
 _SPREADSHEET_NUMBER = re.compile(r"\d{1,3}([,.' \xa0\u202f]\d{3})+|(\d+)[.,]0+")
 # A spreadsheet's date, shown as its count of days: 1927 to 2064.
 _SERIAL_DATE = re.compile(r"[1-5][0-9]{4}(?:\.[0-9]+)?")
@@ -155,9 +160,32 @@ def as_headings(value: object) -> list[str]:
 
 
 def _heading(value: object) -> str:
-    if isinstance(value, dict):
-        value = next(filter(None, map(value.get, _HEADING_KEYS)), value)
+    if isinstance(value, dict) and (name := _first(value, _HEADING_KEYS)):
+        return _marked(as_cell(name).strip(), value)
     return as_id(value) if isinstance(value, float) else as_cell(value).strip()
+
+
+def _first(value: dict[str, Any], keys: Iterable[str]) -> Any:
+    return next(filter(None, map(value.get, keys)), None)
+
+
+def _marked(name: str, heading: dict[str, Any]) -> str:
+    """As MEDLINE text has it. OpenAlex gives each pair an object, whose star is the pair's."""
+    if qualifier := _first(heading, _QUALIFIER_KEYS):
+        return f"{name}/{_star(heading)}{qualifier}"
+    listed = _first(heading, _QUALIFIER_LISTS)
+    listed = listed.get("meshQualifier") if isinstance(listed, dict) else listed
+    qualifiers = [
+        f"{_star(one)}{_first(one, (*_QUALIFIER_KEYS, 'ui', 'name'))}"
+        if isinstance(one, dict)
+        else str(one)
+        for one in (listed if isinstance(listed, list) else ())
+    ]
+    return "/".join([_star(heading) + name, *qualifiers])
+
+
+def _star(value: dict[str, Any]) -> str:
+    return "*" if _first(value, _STAR_KEYS) in (True, "Y", "True", "true") else ""
 
 
 def _split(cell: str) -> Any:
@@ -165,7 +193,9 @@ def _split(cell: str) -> Any:
     if len(cell) > MAX_VALUES:
         raise ValueError(f"its headings take more than {MAX_VALUES:,} characters")
     if "descriptor_ui" in cell:
-        return re.findall(ID_PATTERN, cell)
+        # JSON's objects or Python's, in a list or parted by "|".
+        objects = (_PRINTED_KEY.findall(one) for one in cell.split("}") if "descriptor_ui" in one)
+        return [{k: v for k, v in one if v not in ("None", "null")} for one in objects]
     if cell.startswith("["):
         with suppress(ValueError):
             return orjson.loads(cell)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
+from tasks.base.citation import OPTIONAL_LISTS
 from tasks.base.errors import SettingsError
 
 Columns = Mapping[str, str] | Iterable[tuple[str, str]]
@@ -12,6 +13,7 @@ Chosen = tuple[tuple[str, str], ...]
 Roles = Mapping[str, tuple[int, ...]]
 
 PARTS = ("pmid", "id", "title", "abstract", "journal", "year", "doi", "mesh", "indexing")
+ALL_PARTS = (*PARTS, *OPTIONAL_LISTS)
 
 # Names are compared as lower-case letters and digits, so a nested key is its whole path. An earlier
 # name is preferred, and names joined by "=" rank alike. Those after "|" often mean something else,
@@ -47,11 +49,15 @@ _NAMES = {
     "headings descriptors mh",
     "indexing": "indexing indexingmethod",
     "id_is_local": "idislocal",
-    "keywords": "keywords",
-    "subheadings": "subheadings",
-    "major": "major",
-    "publication_types": "publicationtypes",
-    "substances": "substances",
+    "keywords": "authorkeywords authorskeywords keywords keywordlistkeyword keywordlist keyword "
+    "keywordheading otherterm otherterms ot kw | de",
+    "subheadings": "subheadings meshsubheadings",
+    "major": "major majortopics majorheadings meshmajortopics majormeshterms",
+    "publication_types": "publicationtypes pubtypelistpubtype publicationtypelist publicationtype "
+    "pubtypes pubtype pt",
+    "substances": "substances=substancenames=chemicallistchemical=chemicallist=chemicals=rn=nm"
+    "=registrynumbers=registrynumbernameofsubstance=nameofsubstance=supplmeshlist"
+    "=supplementaryconcepts",
     # These hold a PMID in some exports.
     "accession": "ui an accessionnumber externalid",
     "database": "db database databasename nameofdatabase librarycatalog dbname",
@@ -98,10 +104,10 @@ def parse_columns(texts: Iterable[str]) -> Chosen:
 def checked_columns(columns: Columns) -> Chosen:
     chosen = tuple(columns.items() if isinstance(columns, Mapping) else columns)
     for part, name in chosen:
-        if part not in PARTS or not name:
+        if part not in ALL_PARTS or not name:
             raise SettingsError(
                 f"Cannot use --column {part}={name}; give PART=NAME, where NAME is a column and "
-                f"PART one of {', '.join(PARTS)}."
+                f"PART one of {', '.join(ALL_PARTS)}."
             )
     return chosen
 

@@ -5,7 +5,13 @@ from typing import Any
 
 from tasks.base.errors import InputError
 from tasks.corpus.entries import ReadOptions
-from tasks.corpus.formats.column_names import PARTS, is_same_name, lookalike_role, roles_of
+from tasks.corpus.formats.column_names import (
+    ALL_PARTS,
+    PARTS,
+    is_same_name,
+    lookalike_role,
+    roles_of,
+)
 
 _MOST_NAMES = 8
 _MOST_NOTICES = 10
@@ -39,6 +45,7 @@ class ColumnNotices:
         self._names: Sequence[str] = ()
         self._trusts_id = not is_table
         self._count = 0
+        self._parts = ALL_PARTS if options.parts else PARTS
 
     def begin(self, rows: Sequence[tuple[tuple[str, ...], Sequence[Any]]], trusts_id: bool) -> None:
         self._trusts_id = trusts_id
@@ -68,7 +75,9 @@ class ColumnNotices:
             self._unmet -= {
                 p for p, wanted in chosen if any(is_same_name(n, wanted) for n in names)
             }
-            roles = {role: at for role, at in roles_of(names, chosen).items() if role in PARTS}
+            roles = {
+                role: at for role, at in roles_of(names, chosen).items() if role in self._parts
+            }
             for role, positions in roles.items():
                 self._used.setdefault(role, {}).update({names[at]: None for at in positions})
                 filled |= {role} if any(_words(values[at]) for at in positions) else set()
@@ -88,7 +97,7 @@ class ColumnNotices:
 
     def _read_parts(self) -> str:
         parts = []
-        for role in PARTS:
+        for role in self._parts:
             if role in self._used and not (role == "id" and "pmid" in self._used):
                 doubt = " (not as a PMID)" if role == "id" and not self._trusts_id else ""
                 names = shown_names(self._used[role]).replace("', '", "' or '")

@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
 import orjson
 
-from tasks.base.citation import OPTIONAL_LISTS, Citation, could_be_pmid
+from tasks.base.citation import Citation, could_be_pmid
 from tasks.corpus.entries import ReadOptions, Record, Unreadable, bare_doi, indexing_method
 from tasks.corpus.formats import cells
 from tasks.corpus.formats.column_names import Chosen, is_small, ranked_roles, role_of
 from tasks.corpus.formats.column_notices import ColumnNotices
+from tasks.corpus.formats.part_columns import PartColumns
 
 Row = tuple[str, tuple[str, ...], Sequence[Any]]
 """Its place in the file, its names and their values."""
@@ -60,11 +62,6 @@ class Layout:
             self._doi(values) if "doi" in roles else None,
             not is_pmid and could_be_pmid(identifier),
         )
-
-    def read_parts(self, citation: Citation, values: Sequence[Any]) -> None:
-        for role in OPTIONAL_LISTS:
-            if role in self.roles and (value := values[self.roles[role][0]]) is not None:
-                setattr(citation, role, cells.as_headings(value))
 
     def _text(self, values: Sequence[Any], role: str) -> str:
         for at in self.roles.get(role, ()):
@@ -166,6 +163,10 @@ def read_records(
     notices = ColumnNotices(name, options, is_table)
     trusts_id = not is_table and not _numbers_its_rows(sample)
     notices.begin([(layout.names, values) for layout, values in sample], trusts_id)
+    parts = PartColumns()
+    for layout, values in sample if options.parts else ():
+        with suppress(ValueError, orjson.JSONEncodeError):
+            parts.see(layout.citation(values, trusts_id).mesh)
     layout = layout_of(())
     for row in chain(first, rows):
         if isinstance(row, Unreadable):
@@ -182,7 +183,7 @@ def read_records(
         try:
             citation = layout.citation(values, trusts_id)
             if options.parts:
-                layout.read_parts(citation, values)
+                parts.read(citation, layout.names, layout.roles, values)
             if options.details:
                 pairs = zip(given_names, map(cells.as_cell, given), strict=True)
                 citation.fields = [pair for pair in pairs if any(pair)]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from tasks.base.citation import Citation
+from tasks.base.citation import Citation, could_be_pmid
 from tasks.corpus.entries import (
     Entry,
     ReadOptions,
@@ -14,6 +14,14 @@ from tasks.corpus.entries import (
     one_line,
 )
 from tasks.corpus.formats.authors import surname_first
+from tasks.corpus.formats.keywords import AUTHORS_OWNERS
+from tasks.corpus.formats.own_output import (
+    MedlineTags,
+    local_id,
+    original_fields,
+    own_keywords,
+    predicted_tags,
+)
 from tasks.corpus.formats.ris_tags import Field, Values, nlm_tags
 from tasks.corpus.formats.tagged import Layout, tagged_records
 from tasks.io.streams import Content
@@ -21,6 +29,7 @@ from tasks.io.streams import Content
 # Text that was copied from a web page has one blank where there were two.
 _TAGGED_LINE = re.compile(r"([A-Z]{4}|[A-Z]{3}\s|[A-Z]{2}\s\s?)[-–](?=\s|$)")
 _LAYOUT = Layout("MEDLINE text", _TAGGED_LINE, "PMID", ("TI",))
+_BARE_NUMBER = re.compile(r"(?:EC )?[\d.-]+")
 _CITATION_TAGS = {"PMID", "TI", "AB", "JT", "BTI", "MH"}
 # Each field's RIS tag or, where it has none, its name. Any other is named by its own tag.
 _FIELDS = {
@@ -44,26 +53,77 @@ _FIELDS = {
 
 
 def read(content: Content, options: ReadOptions) -> Iterator[Entry]:
+    has_told = False
     for record in tagged_records(content, _LAYOUT):
         fields = record.fields
         values = Values(fields)
-        dois = (one for one in values.all("AID", "LID") if one.endswith("[doi]"))
-        citation = Citation(
-            title=values.first("TI", "TT", "BTI"),
-            abstract=" ".join(values.all("AB")) or _other_abstract(values),
-            id=values.first("PMID") or None,
-            journal=values.first("JT") or None,
-            year=first_year(values.first("DP")),
-            mesh=values.all("MH"),
-            doi=bare_doi(next(dois, "")),
-        )
+        citation = _citation(values)
+        if not citation.id and "OID" in values.raw:
+            citation.id = local_id(fields)
+            citation.id_is_local = could_be_pmid(citation.id)
+        predicted = predicted_tags(fields) if "GN" in values.raw else []
+        if predicted:
+            citation.indexing = "automated"
+            if not has_told:
+                options.on_notice(
+                    f"{content.name} has headings that meshline predicted; they are not NLM's."
+                )
+            has_told = True
+        if options.parts:
+            _read_parts(citation, values, predicted)
+            citation.keywords = _keywords(fields) if "OT" in values.raw else []
         if options.details:
-            others = _others(fields, record.tags)
-            citation.fields = nlm_tags(citation, values.first("BTI"), others, values.all("MH"))
+            citation.fields = _details(citation, original_fields(fields) if predicted else fields)
         if citation.id or citation.title or citation.abstract:
             yield Record(citation)
         else:
             yield Unreadable(record.place, "it has no PMID, title or abstract")
+
+
+def _citation(values: Values) -> Citation:
+    dois = (one for one in values.all("AID", "LID") if one.endswith("[doi]"))
+    return Citation(
+        title=values.first("TI", "TT", "BTI"),
+        abstract=" ".join(values.all("AB")) or _other_abstract(values),
+        id=values.first("PMID") or None,
+        journal=values.first("JT") or None,
+        year=first_year(values.first("DP")),
+        mesh=values.all("MH"),
+        doi=bare_doi(next(dois, "")),
+    )
+
+
+def _read_parts(citation: Citation, values: Values, predicted: list[str]) -> None:
+    """Stars and qualifiers stay on the headings, and an empty list says that those tell all."""
+    citation.publication_types = values.all("PT") or None
+    if not citation.mesh:
+        return
+    # Only PubMed's own records have a status. Bare descriptors in any other tell nothing more.
+    is_whole = "STAT" in values.raw or any("*" in one or "/" in one for one in citation.mesh)
+    if is_whole:
+        citation.subheadings, citation.major = [], []
+    # RN may hold a number alone, whose name NM gives.
+    substances = [one for one in values.all("RN") if not _BARE_NUMBER.fullmatch(one)]
+    substances += values.all("NM")
+    if substances or ("RN" in predicted if predicted else is_whole and "RN" not in values.raw):
+        citation.substances = substances
+
+
+def _keywords(fields: list[Field]) -> list[str]:
+    """``OTO`` names the owner of the terms below it."""
+    owner, words = None, []
+    for tag, value in fields:
+        if tag == "OTO":
+            owner = value
+        elif tag == "OT" and owner in AUTHORS_OWNERS:
+            words.append(own_keywords(one_line(value).removeprefix("*")))
+    return list(filter(None, words))
+
+
+def _details(citation: Citation, fields: list[Field]) -> MedlineTags:
+    values = Values(fields)
+    others = _others(fields, set(values.raw))
+    return MedlineTags(nlm_tags(citation, values.first("BTI"), others, values.all("MH")), fields)
 
 
 def _other_abstract(values: Values) -> str:

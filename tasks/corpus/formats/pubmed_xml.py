@@ -19,6 +19,7 @@ from tasks.corpus.entries import (
     one_line,
 )
 from tasks.corpus.formats.authors import surname_first
+from tasks.corpus.formats.keywords import AUTHORS_OWNERS
 from tasks.corpus.formats.ris_tags import nlm_tags
 from tasks.corpus.formats.xml_entries import line_at, xml_entries
 from tasks.io.streams import Content
@@ -112,8 +113,7 @@ def _read_parts(citation: Citation, node: XMLNode) -> None:
     """NLM lists a record's substances when it assigns the headings. Until then they are unknown."""
     types = (node.child("Article") or node).child("PublicationTypeList")
     citation.publication_types = list(filter(None, map(_given, types.children()))) or None
-    keywords = _items(node, "KeywordList") if node.child("KeywordList") else ()
-    citation.keywords = [word for one in keywords if (word := one_line(_text(one)))]
+    citation.keywords = _keywords(node) if node.child("KeywordList") else []
     if not citation.mesh:
         return
     subheadings, major = [], []
@@ -132,6 +132,12 @@ def _read_parts(citation: Citation, node: XMLNode) -> None:
     citation.substances = list(dict.fromkeys(filter(None, substances)))
 
 
+def _keywords(node: XMLNode) -> list[str]:
+    lists = (one for one in node.children() if one.name == "KeywordList")
+    authors = (one for one in lists if one.attribute("Owner").value in AUTHORS_OWNERS)
+    return [word for own in authors for one in own.children() if (word := one_line(_text(one)))]
+
+
 def _given(node: XMLNode) -> str:
     """Its id or, in the older files that have none, its name."""
     return node.attribute("UI").value or (node.child_value() or "").strip()
@@ -147,12 +153,27 @@ def _details(citation: Citation, node: XMLNode) -> RisTags:
         "LA": [line_at(one, ".") for one in article.children() if one.name == "Language"],
         "M3": ["; ".join(line_at(one, ".") for one in _items(article, "PublicationTypeList"))],
         "KW": [line_at(keyword, ".") for keyword in _items(node, "KeywordList")],
+        "registry numbers": [
+            *map(_registered, node.child("ChemicalList").children()),
+            *(line_at(one, ".") for one in node.child("SupplMeshList").children()),
+        ],
     }
     return nlm_tags(
         citation,
         line_at(node, "Book/BookTitle"),
         ((tag, value) for tag, all in values.items() for value in all),
-        [line_at(heading, "DescriptorName") for heading in _items(node, "MeshHeadingList")],
+        list(map(_as_medline, node.child("MeshHeadingList").children())),
+    )
+
+
+def _registered(chemical: XMLNode) -> str:
+    return f"{line_at(chemical, 'RegistryNumber') or 0} ({line_at(chemical, 'NameOfSubstance')})"
+
+
+def _as_medline(heading: XMLNode) -> str:
+    return "/".join(
+        "*" * (one.attribute("MajorTopicYN").value == "Y") + one_line(_text(one))
+        for one in heading.children()
     )
 
 

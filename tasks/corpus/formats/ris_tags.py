@@ -107,7 +107,7 @@ def nlm_tags(citation: Citation, book: str, others: Iterable[Field], mesh: list[
         ("AB", citation.abstract),
         ("T2", book if is_chapter else citation.journal),
         ("PY", str(citation.year or "")),
-        ("AN", citation.id and f"PMID:{citation.id}"),
+        ("AN", citation.pmid and f"PMID:{citation.pmid}"),
         ("DO", citation.doi),
         *others,
         ("N1", f"NLM's MeSH headings: {'; '.join(mesh)}" if mesh else ""),

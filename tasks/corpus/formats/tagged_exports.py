@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tasks.base.citation import Citation
 from tasks.corpus.entries import Entry, ReadOptions, Record, first_year
 from tasks.corpus.formats.ris_tags import Field, Values, named_pmid, translated_record
 from tasks.corpus.formats.tagged import Layout, TaggedRecord, tagged_records
@@ -33,7 +34,9 @@ _REFWORKS_OTHERS = r"A[56]|CL|SF|IP|SL|LL|CR|WT|WV|WP|OL|U\d\d?"
 _OVID_TAGS = _pairs(
     "<=, VN=DP, DB, UI=AN, AN, PM, TI, AB, AU, FA=AU, SO, JN=T2, NJ=T2, YR=PY, DP=DA, DO, DI=DO, "
     "IS=SN, IB=SN, LG=LA, KW, IN=AD, PB, PT=M3, VO=VL, IP=IS, PG=SP, XL=UR, MH, SH=MH, "
-    "RO, Record Owner=RO, "
+    "RO, Record Owner=RO, RN, NM=RN, PS=RN, RS=RN, OS=RN, Registry Number/Name of Substance=RN, "
+    "Name of Substance=RN, Protocol Supplementary Concept=RN, Organism Supplementary Concept=RN, "
+    "Rare Disease Supplementary Concept=RN, "
     "Database=DB, Unique Identifier=AN, Accession Number=AN, PMID=PM, Title=TI, Abstract=AB, "
     "Author=AU, Authors=AU, Authors Full Name=AU, Source=SO, NLM Journal Name=T2, "
     "Year of Publication=PY, DOI=DO, DOI Number=DO, Digital Object Identifier=DO, ISSN=SN, "
@@ -105,22 +108,35 @@ def read(content: Content, options: ReadOptions, kind: str) -> Iterator[Entry]:
     held = None
     for record in tagged_records(content, layout):
         if held:
-            yield _entry(held, export)
+            yield _entry(held, export, options)
         # Lines such as Web of Science's header and footer hold nothing of a citation.
         held = record if any(export.tags.get(tag, tag) for tag in record.tags) else None
     if held:
         is_whole = not layout.closer or layout.closer in held.tags
-        yield _entry(held, export) if is_whole else held.cut_off()
+        yield _entry(held, export, options) if is_whole else held.cut_off()
 
 
-def _entry(record: TaggedRecord, export: _Export) -> Entry:
-    fields, mesh = list(_fields(record, export)), list[str]()
+def _entry(record: TaggedRecord, export: _Export, options: ReadOptions) -> Entry:
+    fields, medline = list(_fields(record, export)), None
     if export.tags is _OVID_TAGS:
-        fields, mesh = _from_ovid(fields, record.link)
+        fields, medline = _from_ovid(fields, record.link)
     entry = translated_record(fields, record.place)
     if isinstance(entry, Record):
-        entry.citation.mesh = mesh
+        entry.citation.mesh = medline.all("MH") if medline else []
+        if medline and options.parts:
+            _read_parts(entry.citation, medline)
     return entry
+
+
+def _read_parts(citation: Citation, values: Values) -> None:
+    """Users choose the fields. Only the complete reference, which names the owner, has all."""
+    citation.publication_types = [
+        one for text in values.raw.get("M3", ()) for one in text.split("\n") if one
+    ] or None
+    if citation.mesh:
+        citation.subheadings, citation.major = [], []
+        if "RN" in values.raw or "RO" in values.raw:
+            citation.substances = values.all("RN")
 
 
 def _fields(record: TaggedRecord, export: _Export) -> Iterator[Field]:
@@ -132,15 +148,15 @@ def _fields(record: TaggedRecord, export: _Export) -> Iterator[Field]:
             continue
         if tag in ("AU", "A2"):
             yield from ((tag, name) for line in lines for name in line.split(";"))
-        elif tag in ("AD", "MH"):
+        elif tag in ("AD", "MH", "RN"):
             yield from ((tag, line) for line in lines)
         else:
             # Web of Science wraps its keywords. The others give each a line.
             yield tag, (" " if own == "DE" else "\n").join(lines)
 
 
-def _from_ovid(fields: list[Field], link: str) -> tuple[list[Field], list[str]]:
-    """Takes its line of source apart. Also gives its subject headings, where those are MeSH."""
+def _from_ovid(fields: list[Field], link: str) -> tuple[list[Field], Values | None]:
+    """Takes its line of source apart. Also gives its values, if it is MEDLINE's."""
     values = Values(fields)
     source = values.first("SO")[:1000]
     more = [("TY", values.first("M3")), ("PM", named_pmid(link) or "")]
@@ -158,5 +174,6 @@ def _from_ovid(fields: list[Field], link: str) -> tuple[list[Field], list[str]]:
     if is_medline:
         more.append(("PM", values.first("AN")))
     names = {"SO": "full citation", "MH": "subject headings", "RO": "record owner"}
+    names["RN"] = "registry numbers"
     named = [(names.get(tag, tag), value) for tag, value in fields]
-    return named + more, values.all("MH") if is_medline else []
+    return named + more, values if is_medline else None

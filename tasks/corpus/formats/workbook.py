@@ -11,6 +11,7 @@ from python_calamine import CalamineWorkbook
 from tasks.base.errors import InputError
 from tasks.corpus.entries import Entry, ReadOptions
 from tasks.corpus.formats.column_notices import no_text_column
+from tasks.corpus.formats.own_output import join_continued
 from tasks.corpus.formats.table import HEADER_WITHIN_ROWS, header_score, read_rows
 from tasks.io.streams import Content, unpacking
 
@@ -33,6 +34,7 @@ def read(content: Content, options: ReadOptions) -> Iterator[Entry]:
         with unpacking(content.name):
             sheet = workbook.get_sheet_by_name(title, load_merged_cells=False)
             rows = [list(map(_shown, row)) for row in sheet.to_python(skip_empty_area=False)]
+        join_continued(rows)
         first = list(islice(filter(any, rows), HEADER_WITHIN_ROWS))
         if any(header_score(cells, options.columns) for cells in first):
             found = True
