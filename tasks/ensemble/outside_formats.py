@@ -1,15 +1,18 @@
-"""The text formats in which an indexer's predictions come, each read as records."""
+"""The formats but Parquet in which an indexer's predictions come, each read as records."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import repeat
 from typing import Any, NamedTuple
 
 import orjson
 
+from tasks.base.citation import Citation
 from tasks.base.errors import InputError
 from tasks.corpus.entries import ReadOptions, Record, Unreadable, lines_of
 from tasks.corpus.formats.detect import read_entries
+from tasks.corpus.formats.own_output import MARKED_KEYWORD
+from tasks.ensemble.outside_parts import Parts, items_of, parts_of_cells, parts_of_object
 from tasks.io.streams import Content
 from tasks.runtime.terminal import say
 
@@ -25,15 +28,26 @@ class Assigned(NamedTuple):
 
     id: str | None
     headings: list[tuple[str, float]]
+    parts: Parts
 
 
-def read_assigned(content: Content) -> Iterator[Assigned]:
+def read_assigned(content: Content) -> Iterator[tuple[str | None, list[tuple[str, float]]]]:
+    return (one[:2] for one in read_records(content))
+
+
+def read_records(content: Content) -> Iterator[Assigned]:
+    if content.head.startswith(b"PK\x03\x04"):
+        return _table(content)
     if re.match(r'\{[^\[]*"documents"\s*:', content.opening):
         return _json_list(content, "documents", "pmid", "labels")
     if content.opening.startswith("{"):
         return _json_lines(content)
     if re.match(r"\[\s*\{", content.opening):
         return _json_list(content, None, "id", "headings")
+    if re.match(r"PMID-.*\s+OWN - NOTNLM", content.opening):
+        return (_from_object(one.id, list(one.mesh), {}) for one in _citations(content))
+    if re.match(r"TY  - ", content.opening):
+        return _ris(content)
     if _IDS_COLUMN in _column_name(content.opening):
         return _table(content)
     if _MTI_LINE.search(content.opening):
@@ -47,8 +61,8 @@ def _column_name(text: str) -> str:
 
 def not_predictions(name: str) -> InputError:
     return InputError(
-        f"{name} holds no predictions; give MTI's output, a BioASQ submission, or the JSON Lines, "
-        "Parquet or CSV that meshline writes."
+        f"{name} holds no predictions; give MTI's output, a BioASQ submission, or what `meshline "
+        "predict` writes in any format but the table."
     )
 
 
@@ -76,10 +90,10 @@ def _mti(content: Content) -> Iterator[Assigned]:
             except (ValueError, IndexError) as error:
                 expected = "PMID|term|CUI|score|type|notes, with an entry term's heading in quotes"
                 raise _unreadable(content, f"line {number}", expected) from error
-    return (Assigned(id, headings) for id, headings in citations.items())
+    return (Assigned(id, headings, {}) for id, headings in citations.items())
 
 
-def _from_object(id: object, headings: Any) -> Assigned:
+def _from_object(id: object, headings: Any, parts: Parts) -> Assigned:
     """A heading is an id or name, or an object with ``ui`` or ``name`` and perhaps ``score``."""
     if not isinstance(headings, list):
         raise TypeError
@@ -93,7 +107,7 @@ def _from_object(id: object, headings: Any) -> Assigned:
                 1 / rank if score is None else float(score),
             )
         )
-    return Assigned(None if id is None else _id_text(id), scored)
+    return Assigned(None if id is None else _id_text(id), scored, parts)
 
 
 def _id_text(value: object) -> str:
@@ -107,7 +121,7 @@ def _json_lines(content: Content) -> Iterator[Assigned]:
             try:
                 if line.strip():
                     record = orjson.loads(line)
-                    yield _from_object(record["id"], record["headings"])
+                    yield _from_object(record["id"], record["headings"], parts_of_object(record))
             except (ValueError, LookupError, TypeError, AttributeError) as error:
                 expected = '{"id": ..., "headings": [{"ui": ..., "score": ...}]}'
                 raise _unreadable(content, f"line {number}", expected) from error
@@ -122,30 +136,45 @@ def _json_list(content: Content, key: str | None, id: str, headings: str) -> Ite
         top = orjson.loads(whole)
         for number, record in enumerate(top[key] if key else top, 1):
             place = f"document {number}"
-            yield _from_object(record[id], record[headings])
+            yield _from_object(record[id], record[headings], parts_of_object(record))
     except orjson.JSONDecodeError as error:
         raise _unreadable(content, f"line {error.lineno}", "valid JSON") from error
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise _unreadable(content, place, f'{{"{id}": ..., "{headings}": [...]}}') from error
 
 
-def _table(content: Content) -> Iterator[Assigned]:
-    for number, entry in enumerate(read_entries(content, ReadOptions(details=True)), 1):
+def _citations(content: Content) -> Iterator[Citation]:
+    for entry in read_entries(content, ReadOptions(details=True)):
         if isinstance(entry, Unreadable):
             raise InputError(f"{entry.describe(content.name)}; correct or remove that record.")
         if isinstance(entry, Record):
-            cells = {_column_name(name.strip()): cell for name, cell in entry.citation.fields}
-            try:
-                ids, scores = _parts(cells[_IDS_COLUMN]), _parts(cells.get(_SCORES_COLUMN, ""))
-                # A spreadsheet may save a lone score with a decimal comma.
-                numbers = [score.replace(",", ".") for score in scores]
-                pairs = zip(ids, numbers or repeat(None, len(ids)), strict=True)
-                yield _from_object(entry.citation.id, [{"ui": ui, "score": s} for ui, s in pairs])
-            except (ValueError, KeyError) as error:
-                expected = f"one of {_SCORES_COLUMN} for each of {_IDS_COLUMN}"
-                raise _unreadable(content, f"record {number}", expected) from error
+            yield entry.citation
 
 
-def _parts(cell: str) -> Sequence[str]:
-    """A cell's items, without the apostrophe that keeps a leading minus from being a formula."""
-    return [part.strip() for part in cell.lstrip("'").split(";") if part.strip()]
+def _ris(content: Content) -> Iterator[Assigned]:
+    """Only the keywords that meshline marked count."""
+    any_marked = False
+    for citation in _citations(content):
+        keywords = "\n".join(value for tag, value in citation.fields if tag == "KW")
+        names = [name for name, field in MARKED_KEYWORD.findall(keywords) if field == "mh"]
+        any_marked |= bool(names)
+        yield _from_object(citation.id or dict(citation.fields).get("ID"), names, {})
+    if not any_marked:
+        raise not_predictions(content.name)
+
+
+def _table(content: Content) -> Iterator[Assigned]:
+    for number, citation in enumerate(_citations(content), 1):
+        cells = {_column_name(name.strip()): cell for name, cell in citation.fields}
+        if _IDS_COLUMN not in cells:
+            raise not_predictions(content.name)
+        ids, scores = items_of(cells[_IDS_COLUMN]), items_of(cells.get(_SCORES_COLUMN, ""))
+        # A spreadsheet may save a lone score with a decimal comma.
+        numbers = [score.replace(",", ".") for score in scores]
+        try:
+            pairs = zip(ids, numbers or repeat(None, len(ids)), strict=True)
+            headings = [{"ui": ui, "score": score} for ui, score in pairs]
+            yield _from_object(citation.id, headings, parts_of_cells(cells))
+        except ValueError as error:
+            expected = f"one of {_SCORES_COLUMN} for each of {_IDS_COLUMN}"
+            raise _unreadable(content, f"record {number}", expected) from error
