@@ -51,7 +51,10 @@ def _predict(
         workers=options.workers or usable_cores(),
     )
     with destination(options.output, [*sources, *indexer.model.folder.rglob("*")]) as stream:
-        write_suggestions(meter.counting(_explaining(suggestions)), stream, options.format)
+        written = meter.counting(_explaining(suggestions))
+        write_suggestions(
+            written, stream, options.format, getattr(indexer.model, "record_parts", ())
+        )
     meter.finish()
 
 

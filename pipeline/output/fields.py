@@ -97,18 +97,19 @@ def as_tags(citation: Citation) -> list[Field]:
     return [*tags, ("N1", "\n".join(notes))] if notes else tags
 
 
+@lru_cache(maxsize=1024)
 def column_name(tag: str) -> str:
     return _HEADERS.get(_SAME_TAGS.get(tag, tag), tag)
 
 
-def _own_tags(citation: Citation) -> Iterator[Field]:
-    for tag, value in citation.fields:
-        own = own_keywords(value) if tag == "KW" else value
-        if own or not value:
-            yield tag, own
+def _own_tags(citation: Citation) -> list[Field]:
+    return [
+        (tag, own)
+        for tag, value in citation.fields
+        if (own := own_keywords(value) if tag == "KW" else value) or not value
+    ]
 
 
-@lru_cache(maxsize=256)
 def column_keys(names: tuple[str, ...]) -> list[tuple[str, int]]:
     """Alike for the columns of different exports that hold the same, and distinct within one."""
     parts = {places[0]: role for role, places in roles_of(names).items() if role in PARTS}

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from tempfile import TemporaryFile
 from typing import IO
 
@@ -25,7 +26,7 @@ class Rows:
         self._lines.seek(0)
         for own, added in map(orjson.loads, self._lines):
             row = [""] * self._own
-            for place, text in own:
+            for place, text in zip(*own, strict=True):
                 row[place] = text
             yield row + added
 
@@ -34,14 +35,17 @@ class Rows:
 def spooled_rows(suggestions: Iterable[Suggestion], parts: Collection[str]) -> Iterator[Rows]:
     """Any record may bring a new column, so rows wait on disk until the header is known."""
     columns: dict[tuple[str, int], tuple[int, str]] = {}
+
+    @lru_cache(maxsize=256)
+    def places_of(names: tuple[str, ...]) -> list[int]:
+        keyed = zip(column_keys(names), names, strict=True)
+        return [columns.setdefault(key, (len(columns), name))[0] for key, name in keyed]
+
     with TemporaryFile() as spool:
         for suggestion in suggestions:
             cells = as_columns(suggestion.citation)
-            keys = column_keys(tuple(name for name, _ in cells))
-            own = [
-                (columns.setdefault(key, (len(columns), name))[0], text)
-                for key, (name, text) in zip(keys, cells, strict=True)
-            ]
+            given, texts = zip(*cells, strict=True) if cells else ((), ())
+            own = places_of(given), texts
             added = [SEPARATOR.join(items) for items in _added(suggestion, parts)]
             spool.write(orjson.dumps([own, added], option=orjson.OPT_APPEND_NEWLINE))
         names = [name for _, name in columns.values()] or list(dict(as_columns(Citation())))

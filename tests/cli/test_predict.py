@@ -81,6 +81,13 @@ def test_the_suffix_chooses_the_format(meshline, model, unseen, format):
     assert by_suffix.read_bytes() == Path("named").read_bytes()
 
 
+@pytest.mark.parametrize("format", ["parquet", "xlsx"])
+def test_binary_output_is_not_sent_to_a_terminal(meshline, model, monkeypatch, format):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    ran = meshline("predict", "-m", model, "--title", "A title", "-f", format)
+    assert ran.failed_with("not for a terminal") and not ran.out
+
+
 def test_pubmed_xml_keeps_its_details_in_ris_and_csv(meshline, model):
     article = b"<Article><Pagination><MedlinePgn>10-9</MedlinePgn></Pagination></Article>"
     xml = b"<MedlineCitation><PMID>7</PMID>%s</MedlineCitation>" % article
