@@ -4,7 +4,6 @@ Each file is indexed once, whatever later files do to its citations. The last st
 out the rows that later records revise or delete, so a new file costs no other file's indexing.
 """
 
-import io
 import math
 from collections import Counter
 from collections.abc import Iterator
@@ -17,7 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pipeline.indexer import Indexer
-from pipeline.output import write_suggestions
+from pipeline.output.parquet import suggestion_table
 from pipeline.suggestion import Suggestion
 from tasks.base.citation import Citation
 from tasks.base.errors import ModelError
@@ -51,11 +50,11 @@ class Request(NamedTuple):
     system: str
     limit: int | None
     threshold: float | None
+    record_parts: tuple[str, ...]
 
     def table(self, suggestions: list[Suggestion]) -> pa.Table:
         """The columns of ``meshline predict``'s Parquet, and those that the state needs."""
-        write_suggestions(suggestions, written := io.BytesIO(), "parquet")
-        table, count = pq.read_table(written), len(suggestions)
+        table, count = suggestion_table(suggestions, self.record_parts), len(suggestions)
         added = {
             "pmid": pa.array([one.citation.pmid for one in suggestions], pa.string()),
             "unreadable": pa.array([one.unreadable for one in suggestions], pa.bool_()),
@@ -84,7 +83,7 @@ class IndexShard(Stage):
         return f"index{self.source.label.removeprefix('read')}{part}"
 
     def build(self, folder: Path) -> None:
-        indexer, (digest, _, system, limit, threshold) = Indexer.load(self.model), self.request
+        indexer, (digest, _, system, limit, threshold, _) = Indexer.load(self.model), self.request
         if _digest(indexer.model) != digest:
             raise ModelError(f"{self.model} changed during the run; run the same command again.")
         keys, (index, count) = np.load(self.source.folder / KEYS), self.shard
@@ -192,7 +191,12 @@ def plan_indexing(
 ) -> Stage:
     model = Model.open(agreed("model", lambda: str(Model.open(model_path).folder)))
     request = Request(
-        _digest(model), model.mesh_year, model.system(system), cutoff.limit, cutoff.threshold
+        _digest(model),
+        model.mesh_year,
+        model.system(system),
+        cutoff.limit,
+        cutoff.threshold,
+        getattr(model, "record_parts", ()),
     )
     files = input_files(corpus, workdir)
     sizes = agreed("sizes", lambda: [file.path.stat().st_size for file in files])
