@@ -23,6 +23,7 @@ from pipeline.service.schemas import (
     SuggestRequest,
     SystemScores,
 )
+from tasks.mesh.labels import CHECK_TAGS
 from tasks.model.model import Model
 
 
@@ -50,7 +51,7 @@ def citation_routes(indexer: Indexer, batcher: Batcher, limits: Limits) -> APIRo
         answer = {"results": [suggestion.to_dict() for suggestion in found]}
         return json_response({**answer, "notices": notices} if notices else answer)
 
-    @router.post("/explain")
+    @router.post("/explain", response_model_exclude_unset=True)
     def explain_headings(given: Annotated[CitationObject, Body()]) -> Explanation:
         """One citation's headings and near misses, with their reasons and places in the tree."""
         notices: list[str] = []
@@ -77,6 +78,8 @@ def _describe(model: Model, limits: Limits) -> ModelFacts:
         refitted=model.refitted,
         default=model.default,
         calibrated=model.member(model.default).calibrated,
+        record_parts=list(getattr(model, "record_parts", ())),
+        check_tags=sorted(CHECK_TAGS),
         systems={name: SystemScores(**scored.get(name, {})) for name in model.systems},
         formats={name: format.suffix for name, format in FORMATS.items()},
         limits=limits,

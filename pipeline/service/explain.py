@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pipeline.indexer import Indexer
 from pipeline.service.places import places_of
 from pipeline.service.reasons import closest_citations, heaviest_words, term_matches
-from pipeline.service.schemas import ExplainedHeading, Explanation
+from pipeline.service.schemas import ExplainedHeading, Explanation, Record
 from pipeline.service.spans import LocatedText
 from tasks.base.citation import Citation
 from tasks.corpus.cleaning import cleaned_table
@@ -26,7 +26,13 @@ def explain(indexer: Indexer, citation: Citation, notices: Sequence[str] = ()) -
     (assigned,) = indexer.choose([citation], predictions, batch)
     others = predictions.where(~predictions.assigned)
     (missed,) = indexer.choose([citation], others, batch, limit=NEAR_MISSES, threshold=-math.inf)
-    shown = {model.headings.numbers[one.ui]: one for one in assigned.headings + missed.headings}
+    # Stars and subheadings are chosen for a record as a whole, of which near misses are no part.
+    major = False if "major" in getattr(model, "record_parts", ()) else None
+    near = [
+        one.having(major, () if "subheadings" in getattr(model, "record_parts", ()) else None)
+        for one in missed.headings
+    ]
+    shown = {model.headings.numbers[one.ui]: one for one in assigned.headings + near}
     reasons = model.explain(batch, list(shown)) if shown else {}
     seen = Citation(**batch.citations.to_pylist()[0])
     text, closest = (
@@ -35,7 +41,7 @@ def explain(indexer: Indexer, citation: Citation, notices: Sequence[str] = ()) -
     )
     headings = [
         ExplainedHeading(
-            **heading._asdict(),
+            **heading.to_dict(),
             assigned=heading in assigned.headings,
             places=places_of(model.vocabulary, column),
             matches=term_matches(reasons[column], text),
@@ -48,8 +54,7 @@ def explain(indexer: Indexer, citation: Citation, notices: Sequence[str] = ()) -
     ]
     left_out = bool(headings and citation.abstract.strip() and not seen.abstract)
     return Explanation(
-        id=citation.id,
-        doi=citation.doi,
+        **{key: value for key, value in assigned.to_dict().items() if key in Record.model_fields},
         title=citation.title,
         abstract=citation.abstract,
         headings=headings,

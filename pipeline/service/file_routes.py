@@ -4,7 +4,7 @@ Citations stream through them and the answer waits on disk, so memory does not g
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import PurePath
 from tempfile import TemporaryFile
 from typing import Annotated, Any, BinaryIO
@@ -21,7 +21,7 @@ from pipeline.service.batcher import in_pieces
 from pipeline.service.limits import MEGABYTE, Limits
 from pipeline.service.problems import too_large, writing_temporary_files
 from pipeline.service.report import REPORT_HEADER
-from pipeline.service.reviewed import reviewed
+from pipeline.service.reviewed import reviewed, reviewed_parts
 from pipeline.service.schemas import Choice, FileContents, GivenCitation
 from pipeline.service.uploads import FormParts, Uploads
 from pipeline.suggestion import Suggestion
@@ -54,11 +54,14 @@ FormatName = Annotated[
 ]
 
 
+_STRICT = "Refuse the file if a record cannot be read."
+
+
 class ReadQuery(BaseModel, extra="forbid"):
     column: list[str] = Field(
         [], description="The column that holds a part of the citations, as `title=NAME`."
     )
-    strict: bool = Field(False, description="Refuse the file if a record cannot be read.")
+    strict: bool = Field(False, description=_STRICT)
 
 
 class ExportQuery(ReadQuery):
@@ -66,7 +69,8 @@ class ExportQuery(ReadQuery):
 
 
 class IndexQuery(Choice, ExportQuery):
-    pass
+    # A download has no place to name the records left out but a header, which is easily missed.
+    strict: bool = Field(True, description=_STRICT)
 
 
 def upload_limits(limits: Limits) -> dict[str, int]:
@@ -81,7 +85,7 @@ def file_routes(indexer: Indexer, limits: Limits) -> APIRouter:
 
     @router.post("/index", dependencies=[Depends(FormParts())], **download)
     def index_a_file(file: Files, query: Annotated[IndexQuery, Query()]) -> Response:
-        """The file that `meshline predict` would write. A header names unreadable records."""
+        """The file that `meshline predict` would write."""
         choice = query.model_dump(include=set(Choice.model_fields))
         indexer.model.system(query.system)
         trial, uploads = (Uploads(file, query.column, limits, query.strict) for _ in range(2))
@@ -90,9 +94,8 @@ def file_routes(indexer: Indexer, limits: Limits) -> APIRouter:
             raise InputError(f"{trial.report.problems[0]}; no record can be read.")
         pieces = in_pieces(uploads.citations(FORMATS[query.format].details))
         suggestions = (one for piece in pieces for one in indexer.suggest(piece, **choice))
-        return _download(
-            uploads.report.counting_unreadable_text(suggestions), uploads, query.format
-        )
+        counted = uploads.report.counting_unreadable_text(suggestions)
+        return _download(counted, getattr(indexer.model, "record_parts", ()), uploads, query.format)
 
     @router.post("/read", dependencies=[Depends(FormParts())], response_model=FileContents)
     def read_a_file(file: Files, query: Annotated[ReadQuery, Query()]) -> Response:
@@ -113,7 +116,10 @@ def file_routes(indexer: Indexer, limits: Limits) -> APIRouter:
         file: Files,
         headings: Annotated[
             UploadFile,
-            File(description="JSON: for each citation of `/api/read`, a list of `[ui, score]`."),
+            File(
+                description="JSON: for each citation of `/api/read`, a result as `/api/suggest` "
+                "gives it, or a list of `[ui, score]`."
+            ),
         ],
         query: Annotated[ExportQuery, Query()],
     ) -> Response:
@@ -122,14 +128,17 @@ def file_routes(indexer: Indexer, limits: Limits) -> APIRouter:
             raise too_large("The file of headings", f"{limits.upload_bytes / MEGABYTE:g} MB")
         uploads = Uploads(file, query.column, limits, query.strict)
         citations = uploads.citations(FORMATS[query.format].details)
-        suggestions = reviewed(indexer.model, citations, headings.file.read())
-        return _download(suggestions, uploads, query.format)
+        model, chosen = indexer.model, headings.file.read()
+        suggestions = reviewed(model, citations, chosen)
+        return _download(suggestions, reviewed_parts(model, chosen), uploads, query.format)
 
     return router
 
 
-def _download(suggestions: Iterable[Suggestion], uploads: Uploads, format: str) -> Response:
-    content = _written(lambda answer: write_suggestions(suggestions, answer, format))
+def _download(
+    suggestions: Iterable[Suggestion], parts: Collection[str], uploads: Uploads, format: str
+) -> Response:
+    content = _written(lambda answer: write_suggestions(suggestions, answer, format, parts))
     only_name = uploads.files[0].filename if len(uploads.files) == 1 else None
     name = quote(f"{PurePath(only_name or 'citations').stem}-mesh{FORMATS[format].suffix}", safe="")
     headers = {

@@ -11,6 +11,8 @@ from tasks.corpus.entries import bare_doi
 
 Text = Annotated[str, Field(max_length=TEXT_LENGTH)]
 
+_IF_GIVEN = "Absent unless it is among the model's `record_parts`."
+
 EXAMPLE: dict[str, Any] = {
     "title": "Propranolol lowers blood pressure and plasma renin in essential hypertension",
     "abstract": (
@@ -93,17 +95,36 @@ class Descriptor(BaseModel):
     name: str
 
 
-class Heading(Descriptor):
-    """A descriptor, with the system's score for it."""
+class Label(Descriptor):
+    """A publication type or a substance, with its probability."""
 
     score: float
 
 
-class Result(BaseModel):
-    """One citation's headings, best first."""
+class Subheading(Label):
+    """A qualifier of a heading, with the pair's probability."""
 
+    major: bool = Field(description="Whether it carries the star.")
+
+
+class Heading(Descriptor):
+    """A descriptor, with the system's score for it."""
+
+    score: float
+    major: bool | None = Field(None, description=f"Whether it is a major topic. {_IF_GIVEN}")
+    subheadings: list[Subheading] | None = Field(None, description=_IF_GIVEN)
+
+
+class Record(BaseModel):
     id: str | None
     doi: str | None
+    publication_types: list[Label] | None = Field(None, description=_IF_GIVEN)
+    substances: list[Label] | None = Field(None, description=_IF_GIVEN)
+
+
+class Result(Record):
+    """One citation's record, each part best first."""
+
     headings: list[Heading]
     unreadable: Unreadable = False
 
@@ -161,11 +182,9 @@ class ExplainedHeading(Heading):
     note: str = Field(description="Any other reason that a member gives, as a sentence.")
 
 
-class Explanation(BaseModel):
-    """The assigned headings, then the near misses."""
+class Explanation(Record):
+    """The assigned headings, then the near misses, which have no stars or subheadings."""
 
-    id: str | None
-    doi: str | None
     title: str = Field(description="With `abstract`, the text in which spans are counted.")
     abstract: str
     headings: list[ExplainedHeading]
@@ -201,6 +220,10 @@ class ModelFacts(BaseModel):
     refitted: bool = Field(description="Whether it was trained again on all splits after scoring.")
     default: str = Field(description="The system that answers unless another is named.")
     calibrated: bool = Field(description="Whether the default's scores are probabilities.")
+    record_parts: list[str] = Field(
+        description="Which it gives of `major`, `subheadings`, `publication_types`, `substances`."
+    )
+    check_tags: list[str] = Field(description="The descriptors, such as Humans, to show last.")
     systems: dict[str, SystemScores]
     formats: dict[str, str] = Field(description="The output formats, with their file suffixes.")
     limits: Limits

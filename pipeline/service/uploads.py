@@ -60,7 +60,7 @@ class Uploads:
             citations = read_citations(
                 file.file,
                 name=name,
-                on_problem=None if self._strict else self._note_problem,
+                on_problem=self._note_problem,
                 max_bytes=self._limits.unpacked_bytes,
                 details=details,
                 columns=self._columns,
@@ -78,6 +78,10 @@ class Uploads:
                 yield one
 
     def _note_problem(self, problem: str) -> None:
+        if self._strict:
+            raise InputError(
+                f"{problem}; correct or remove that record, or add strict=false to keep the others."
+            )
         self._count_record()
         self.report.note_problem(problem)
 

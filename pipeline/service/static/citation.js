@@ -3,13 +3,16 @@
 import { byId, counted, element, fill, sourceOf } from "./dom.js";
 import { mark, marked } from "./marks.js";
 import { NOT_UNDERSTOOD, isTooNew } from "./model.js";
+import { LISTS, asMedline, inReadingOrder } from "./record.js";
 import { why } from "./why.js";
 
-export function showCitation(model, job, row, { headings, neighbours, unreadable, notices }) {
+export function showCitation(model, job, row, explanation) {
+  const { headings, neighbours, unreadable, notices } = explanation;
   const citation = job.citations[row];
-  const assigned = headings.filter((heading) => heading.assigned);
+  const assigned = inReadingOrder(model, headings.filter((heading) => heading.assigned));
   const missed = headings.filter((heading) => !heading.assigned);
   const toggles = new Map();
+  const substanceBoxes = new Map();
 
   function open(opened) {
     for (const [heading, toggle] of toggles) {
@@ -21,13 +24,30 @@ export function showCitation(model, job, row, { headings, neighbours, unreadable
     showText(citation, opened ?? overview);
   }
 
-  function item(heading) {
+  function checkbox(part, label, name) {
     const box = element("input", {
       type: "checkbox",
-      "aria-label": `Keep ${heading.name}`,
-      change: () => job.review(row, heading, box.checked),
+      "aria-label": `Keep ${name}`,
+      change: () => job.review(row, part, label, box.checked),
     });
-    box.checked = job.keeps(row, heading.ui);
+    box.checked = job.keeps(row, part, label.ui);
+    return box;
+  }
+
+  function otherItem(part, label) {
+    const box = checkbox(part, label, `${label.name} among the ${LISTS[part].toLowerCase()}`);
+    if (part === "substances") substanceBoxes.set(label.ui, box);
+    return element("li", {}, element("label", {}, box),
+      element("div", { class: "entry" }, element("span", { class: "name" }, label.name), score(label.score, true)));
+  }
+
+  function item(heading) {
+    const box = checkbox("headings", heading, heading.name);
+    // A chemical's descriptor is also one of the substances, and goes and returns with it.
+    box.addEventListener("change", () => {
+      const substance = substanceBoxes.get(heading.ui);
+      if (substance && substance.checked !== box.checked) substance.click();
+    });
     const click = () => {
       // Closing a heading further up must not move this one from under the pointer.
       const top = toggle.getBoundingClientRect().top;
@@ -35,13 +55,18 @@ export function showCitation(model, job, row, { headings, neighbours, unreadable
       scrollBy(0, toggle.getBoundingClientRect().top - top);
     };
     const toggle = element("button", { type: "button", class: "heading", click },
-      element("span", { class: "name" }, heading.name), score(heading.score, model.calibrated));
+      element("span", { class: "name" }, asMedline(heading)), score(heading.score, model.calibrated));
     toggles.set(heading, toggle);
     return element("li", {}, element("label", {}, box), toggle, element("div", { class: "why" }));
   }
 
   fill(byId("assigned"), assigned.map(item));
   fill(byId("missed"), missed.map(item));
+  fill(byId("other-parts"), Object.entries(LISTS).map(([part, caption]) => explanation[part]?.length > 0 && [
+    element("h2", { id: `${part}-caption` }, caption),
+    element("ul", { id: part, class: "headings", "aria-labelledby": `${part}-caption` },
+      explanation[part].map((label) => otherItem(part, label))),
+  ]));
   byId("near").hidden = !missed.length;
   byId("assigned-caption").textContent = assigned.length ? counted(assigned.length, "suggested heading") : "No suggested headings";
   byId("assigned-help").textContent = unreadable ? NOT_UNDERSTOOD : help(model, assigned, missed);
@@ -61,7 +86,8 @@ function help(model, assigned, missed) {
   const scale = model.calibrated
     ? "A score estimates the chance that an indexer would assign the heading."
     : "Scores rank the headings; they are not probabilities.";
-  return `${scale} Open one to see why, or untick it to leave it out of the download.`;
+  const stars = model.record_parts.includes("major") ? "A star marks a major topic. " : "";
+  return `${stars}${scale} Open one to see why, or untick it to leave it out of the download.`;
 }
 
 function score(value, calibrated) {

@@ -1,7 +1,8 @@
-// The citations being worked on, and the headings kept for each. It lives only in this tab.
+// The citations being worked on, and the record kept for each. It lives only in this tab.
 
 import { namesOf } from "./dom.js";
 import { megabytes } from "./model.js";
+import { forExport } from "./record.js";
 import { postFiles, postJson } from "./service.js";
 
 const BATCH_SIZE = 128;
@@ -67,9 +68,9 @@ export class Job {
       while (!this.paused && this.indexed < this.citations.length) {
         onProgress();
         const { results } = await postJson("api/suggest", { citations: this.#nextBatch(limits) });
-        for (const { headings, unreadable } of results) {
-          if (unreadable) this.notUnderstood.add(this.indexed);
-          this.kept[this.indexed++] ??= headings;
+        for (const result of results) {
+          if (result.unreadable) this.notUnderstood.add(this.indexed);
+          this.kept[this.indexed++] ??= result;
         }
       }
     } finally {
@@ -91,26 +92,26 @@ export class Job {
 
   async explain(row) {
     const explanation = await postJson("api/explain", this.citations[row]);
-    const assigned = explanation.headings.filter((heading) => heading.assigned);
-    this.kept[row] ??= assigned.map(({ ui, name, score }) => ({ ui, name, score }));
+    const { headings, publication_types, substances } = explanation;
+    this.kept[row] ??= { headings: headings.filter((heading) => heading.assigned), publication_types, substances };
     return explanation;
   }
 
-  keeps(row, ui) {
-    return this.kept[row].some((heading) => heading.ui === ui);
+  /** `part` is "headings" or one of the record's other lists. */
+  keeps(row, part, ui) {
+    return this.kept[row][part].some((label) => label.ui === ui);
   }
 
-  review(row, { ui, name, score }, keep) {
-    const others = this.kept[row].filter((heading) => heading.ui !== ui);
-    this.kept[row] = keep ? [...others, { ui, name, score }].sort((a, b) => b.score - a.score) : others;
+  review(row, part, label, keep) {
+    const others = this.kept[row][part].filter(({ ui }) => ui !== label.ui);
+    this.kept[row][part] = keep ? [...others, label].sort((a, b) => b.score - a.score) : others;
     this.reviewed.add(row);
     this.unsaved = true;
   }
 
-  /** Every citation in an output format, with the headings as they now stand. */
+  /** Every citation in an output format, with its record as it now stands. */
   async export(format) {
-    const pairs = this.kept.map((headings) => headings.map(({ ui, score }) => [ui, score]));
-    const headings = new File([JSON.stringify(pairs)], "headings.json");
+    const headings = new File([JSON.stringify(this.kept.map(forExport))], "headings.json");
     const query = [...this.query, ["format", format]];
     const response = await postFiles("api/export", query, { file: this.files, headings: [headings] });
     const name = response.headers.get("Content-Disposition").split("UTF-8''")[1];

@@ -2,6 +2,7 @@
 
 import { byId, counted, element, fill, namesOf, number, setUsable, sourceOf } from "./dom.js";
 import { NOT_UNDERSTOOD, isTooNew } from "./model.js";
+import { LISTS, asMedline, inReadingOrder } from "./record.js";
 import { forPage } from "./service.js";
 
 const PAGE_SIZE = 25;
@@ -28,7 +29,7 @@ export class CitationList {
 
   load(model, job) {
     const { files, unreadable, problems, notices } = job;
-    this.job = job;
+    Object.assign(this, { model, job });
     this.#page = 0;
     byId("filter").value = "";
     this.#filter();
@@ -79,8 +80,9 @@ export class CitationList {
     const words = folded(byId("filter").value).split(/\s+/).filter(Boolean);
     const { citations, kept } = this.job;
     const matches = (row) => {
-      const headings = (kept[row] ?? []).map(({ ui, name }) => `${ui} ${name}`);
-      const text = folded([citations[row].id, citations[row].title, ...headings].join(" "));
+      const labels = ["headings", ...Object.keys(LISTS)].flatMap((part) => kept[row]?.[part] ?? []);
+      const names = labels.flatMap((label) => [label, ...label.subheadings ?? []]).map(({ ui, name }) => `${ui} ${name}`);
+      const text = folded([citations[row].id, citations[row].title, ...names].join(" "));
       return words.every((word) => text.includes(word));
     };
     this.rows = [...citations.keys()].filter((row) => !words.length || matches(row));
@@ -127,10 +129,13 @@ export class CitationList {
   }
 
   #drawHeadings(row, cell) {
-    const names = this.job.kept[row].map(({ name }) => element("li", {}, name));
+    const kept = this.job.kept[row];
+    const names = inReadingOrder(this.model, kept.headings).map((heading) => element("li", {}, asMedline(heading)));
+    const others = Object.entries(LISTS).map(([part, caption]) => kept[part]?.length > 0 &&
+      element("p", { class: "quiet" }, `${caption}: ${kept[part].map(({ name }) => name).join("; ")}`));
     fill(cell, names.length
       ? element("ul", { class: "chips", "aria-label": "Headings" }, names)
-      : element("p", { class: "quiet" }, this.job.notUnderstood.has(row) ? "No headings: the model cannot read this text" : "No headings"));
+      : element("p", { class: "quiet" }, this.job.notUnderstood.has(row) ? "No headings: the model cannot read this text" : "No headings"), others);
     this.#headingCells.delete(row);
   }
 }

@@ -4,11 +4,20 @@ import { byId, counted, element, fill, number, table } from "./dom.js";
 
 const FORMAT_NAMES = {
   ris: "RIS, for reference managers",
+  nbib: "MEDLINE text (.nbib)",
+  xlsx: "Excel",
   csv: "CSV, for spreadsheets",
   table: "Plain text",
   jsonl: "JSON Lines",
   parquet: "Parquet",
   bioasq: "BioASQ submission",
+};
+
+const PART_NAMES = {
+  major: "major-topic stars",
+  subheadings: "subheadings",
+  publication_types: "publication types",
+  substances: "substances",
 };
 
 const STALE_YEARS = 5;
@@ -37,13 +46,19 @@ export function showModel(model) {
     element("p", {},
       "The model learned from citations that were already indexed. ",
       last && `It has read nothing published after ${last}, so it is weaker on newer subjects and words. `,
-      "It suggests descriptors, not subheadings or major-topic stars. Review its headings before you rely on them."),
+      `It suggests ${partsOf(model)}. Review its headings before you rely on them.`),
     precision !== null && scores(model));
   byId("model").hidden = false;
   byId("file-limits").textContent =
     `Up to ${megabytes(limits.upload_bytes)} and ${counted(limits.file_citations, "citation")}.`;
   const formats = Object.keys({ ...FORMAT_NAMES, ...model.formats });
   fill(byId("format"), formats.map((value) => element("option", { value }, FORMAT_NAMES[value] ?? value)));
+}
+
+function partsOf({ record_parts }) {
+  const names = (given) => Object.keys(PART_NAMES).filter((part) => record_parts.includes(part) === given).map((part) => PART_NAMES[part]);
+  const listed = (items, type) => new Intl.ListFormat("en-GB", { type }).format(items);
+  return [listed(["descriptors", ...names(true)], "conjunction"), listed(names(false), "disjunction")].filter(Boolean).join(", not ");
 }
 
 function scores(model) {

@@ -15,6 +15,7 @@ export function why(citation, heading, neighbours) {
   const link = { href: MESH_BROWSER + encodeURIComponent(heading.ui), target: "_blank", rel: "noreferrer" };
   return [
     reasons.some(Boolean) ? reasons : element("p", {}, "No single word or similar citation stands out for this heading."),
+    subheadings(heading),
     places(heading),
     element("p", { class: "record" }, MESH_ID.test(heading.ui)
       ? [element("a", link, `${heading.ui} in NLM’s MeSH Browser`), quiet(" (opens a new tab)")]
@@ -44,6 +45,11 @@ function similar({ votes, similar }, neighbours) {
 }
 
 const noted = ({ note }) => note && [caption("Other reasons"), element("p", {}, note)];
+
+function subheadings({ subheadings = [] }) {
+  const items = subheadings.map(({ name, score }) => element("li", {}, name, " ", quiet(score.toFixed(2))));
+  return items.length > 0 && [caption("Scores of its subheadings"), element("ul", { class: "words" }, items)];
+}
 
 function places({ name, places }) {
   const items = places.map(({ tree, category, ancestors }) =>

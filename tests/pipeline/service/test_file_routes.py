@@ -60,7 +60,7 @@ def test_an_unreadable_record_is_never_dropped_silently(client):
     assert contents["citations"] == list(map(as_json, CITATIONS))
     assert contents["unreadable"] == 1 and "mine.jsonl, line 3" in contents["problems"][0]
     for route, headings in (("index", None), ("export", [[]] * 4)):
-        response = upload(client, route, BROKEN, "mine.jsonl", headings)
+        response = upload(client, route, BROKEN, "mine.jsonl", headings, strict=False)
         assert ids_in(response) == IDS
         assert (report(response)["unreadable"], report(response)["problems"]) == (
             1,
@@ -70,13 +70,19 @@ def test_an_unreadable_record_is_never_dropped_silently(client):
         assert "mine.jsonl, line 3" in refusal(strict, 400)
 
 
+def test_index_refuses_a_broken_record_unless_told_otherwise(client):
+    message = refusal(upload(client, "index", BROKEN, "mine.jsonl"), 400)
+    assert "mine.jsonl, line 3" in message and "strict=false" in message
+
+
 def test_a_file_with_no_readable_record_is_an_error(client):
-    assert "line 1" in refusal(upload(client, "index", b'{"title": }\n{"title": }\n'), 400)
+    content = b'{"title": }\n{"title": }\n'
+    assert "no record can be" in refusal(upload(client, "index", content, strict=False), 400)
 
 
 def test_the_report_fits_a_header_however_much_is_wrong(client):
     content = "\n".join([LINES[0], *['{"title": '] * 500]).encode()
-    response = upload(client, "index", content, "表.jsonl")
+    response = upload(client, "index", content, "表.jsonl", strict=False)
     assert report(response)["unreadable"] == 500
     assert report(response)["problems"][0].startswith("表.jsonl, line 2:")
     assert sum(len(name) + len(value) for name, value in response.headers.raw) < 4000
@@ -161,7 +167,7 @@ def test_headings_are_parsed_as_json_parses_them():
             for size in draw.choices(range(3), k=draw.randint(0, 4))
         ]
         text = json.dumps(rows, indent=draw.choice([None, 1]), ensure_ascii=False).encode()
-        assert [list(map(list, row)) for row in rows_of(text)] == rows
+        assert [[[one.ui, one.score] for one in row.headings] for row in rows_of(text)] == rows
         for broken in (text[: draw.randrange(len(text))], text + b"]", text[:-1] + b",]"):
             with pytest.raises(InputError):
                 list(rows_of(broken))

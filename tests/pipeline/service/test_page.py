@@ -81,7 +81,9 @@ def test_headings_are_reviewed_by_keyboard_and_downloaded(page):
     page.one("#return").click()
     page.until_shown("#shown-title", TOPIC.name)
     lines = page.download("ris", "citation-mesh.ris").splitlines()
-    assert {line[6:] for line in lines if line.startswith("KW")} == kept
+    assert {line for line in lines if line.startswith("KW")} == {
+        f"KW  - meshline: {name} [mh]" for name in kept
+    }
     page.back()
     page.until_shown("#typed-caption")
     assert page.one("#title").get_property("value") == "Another"
