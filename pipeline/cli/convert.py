@@ -7,7 +7,7 @@ from operator import attrgetter
 import orjson
 
 from pipeline.cli.destination import destination
-from pipeline.cli.inputs import Inputs, chosen_vocabulary
+from pipeline.cli.inputs import Inputs, chosen_concepts, chosen_vocabulary
 from pipeline.cli.messages import Meter
 from tasks.base.citation import OPTIONAL_LISTS
 from tasks.base.errors import SettingsError
@@ -23,12 +23,16 @@ def run(options: Namespace) -> int:
     meter = Meter("Converted", options.output, quiet=options.quiet)
     inputs = Inputs(options.files, meter, options.column)
     vocabulary = cache(partial(chosen_vocabulary, options.vocabulary))
+    concepts = cache(partial(chosen_concepts, options.concepts, options.vocabulary))
+    # A mistyped path must fail even when no name turns out to need it.
     if options.vocabulary:
-        # A mistyped path must fail even when no heading turns out to need it.
         vocabulary()
+    if options.concepts:
+        concepts()
+    read = filter(None, [*inputs.sources, options.vocabulary, options.concepts])
     values_of = attrgetter(*_KEYS)
-    with destination(options.output, filter(None, [*inputs.sources, options.vocabulary])) as stream:
-        for citation in meter.counting(map(cleaned, inputs.current(vocabulary))):
+    with destination(options.output, read) as stream:
+        for citation in meter.counting(map(cleaned, inputs.current(vocabulary, concepts))):
             line = dict(zip(_KEYS, values_of(citation), strict=True))
             if citation.id_is_local:
                 line["id_is_local"] = True

@@ -8,12 +8,13 @@ from typing import BinaryIO
 
 from pipeline.cli.messages import Meter, tell
 from tasks.base.citation import Citation
-from tasks.base.errors import InputError
+from tasks.base.errors import DownloadError, InputError
 from tasks.corpus.formats.column_names import parse_columns
 from tasks.corpus.listing import list_files
 from tasks.corpus.names import HeadingResolver
 from tasks.corpus.reading import read_citations, read_current
 from tasks.corpus.record_parts import LoadConcepts
+from tasks.mesh.concepts import Concept, read_concepts
 from tasks.mesh.vocabulary import Vocabulary
 from tasks.runtime.progress import listening
 from tasks.runtime.terminal import counted
@@ -91,6 +92,19 @@ def chosen_vocabulary(path: Path | None) -> Vocabulary:
     from tasks.mesh.reading import read_vocabulary
 
     return read_vocabulary(path) if path else default_vocabulary()
+
+
+def chosen_concepts(path: Path | None, vocabulary: Path | None) -> list[Concept]:
+    """The built-in table goes with the built-in vocabulary. Headings do not depend on it."""
+    from tasks.corpus.sample import CONCEPTS
+
+    if path or vocabulary:
+        return read_concepts(path) if path else []
+    try:
+        return read_concepts(CONCEPTS.path())
+    except DownloadError as error:
+        tell(f"{str(error).partition('; ')[0]}; going on without supplementary concepts.")
+        return []
 
 
 def _tell_replaced(count: int) -> None:

@@ -114,7 +114,8 @@ class HeadingResolver:
             return None
         return (
             f"Names of qualifiers, publication types or substances not found: {names.total():,} "
-            f"({_shown(names)}). Each leaves that part of its record unknown."
+            f"({_shown(names)}). Each leaves that part of its record unknown. To name a "
+            "list of supplementary concepts, use convert --concepts or set corpus.concepts."
         )
 
     def check(self, where: str) -> None:

@@ -55,19 +55,50 @@ def nlm_citations(settings: NlmSettings, workdir: Path) -> list[InputFile]:
 
 def nlm_vocabulary(settings: NlmSettings, citations: InputFile, workdir: Path) -> LocalFile:
     """The MeSH of these citations' baseline. It changes within a year, so planning fetches it."""
-    year = f"20{_FILE_NAME.findall(citations.name)[0][0]}"
-    place = settings.mesh_url.replace("{year}", year)
-    name = place.rpartition("/")[2]
+    year, place = _mesh_place(settings, citations)
 
     def look() -> list[Path]:
-        if not _is_address(place):
-            return [Path(place).expanduser()]
-        mirrored = Path(settings.url).expanduser() / name
-        if not _is_address(settings.url) and mirrored.is_file():
-            return [mirrored]
-        return [_download_mesh(place, year, Downloader(workdir / "downloads", settings))]
+        downloader = Downloader(workdir / "downloads", settings)
+        return [_on_disk(place, settings) or _download_mesh(place, year, downloader)]
 
     return agreed_files(f"mesh {place}", look, workdir)[0]
+
+
+def nlm_concepts(settings: NlmSettings, citations: InputFile, workdir: Path) -> LocalFile | None:
+    """The supplementary file beside the descriptors'. A mirror need not have one."""
+    year, descriptors = _mesh_place(settings, citations)
+    place = re.sub(r"desc(?=[^/]*$)", "supp", descriptors, count=1)
+
+    def look() -> list[Path]:
+        if place != descriptors:
+            if mirrored := _on_disk(descriptors, settings):
+                beside = mirrored.with_name(place.rpartition("/")[2])
+                if beside.is_file():
+                    return [beside]
+            else:
+                with suppress(DownloadError):
+                    downloader = Downloader(workdir / "downloads", settings)
+                    return [_download_mesh(place, year, downloader)]
+        say(
+            f"Found no supp{year}.gz beside the descriptor file, so the run goes on without a list "
+            "of supplementary concepts; to give one, set corpus.concepts"
+        )
+        return []
+
+    return next(iter(agreed_files(f"concepts {place}", look, workdir)), None)
+
+
+def _mesh_place(settings: NlmSettings, citations: InputFile) -> tuple[str, str]:
+    """The baseline's year, and the address or path of that year's descriptor file."""
+    year = f"20{_FILE_NAME.findall(citations.name)[0][0]}"
+    return year, settings.mesh_url.replace("{year}", year)
+
+
+def _on_disk(place: str, settings: NlmSettings) -> Path | None:
+    if not _is_address(place):
+        return Path(place).expanduser()
+    mirrored = Path(settings.url).expanduser() / place.rpartition("/")[2]
+    return mirrored if not _is_address(settings.url) and mirrored.is_file() else None
 
 
 def _download_mesh(url: str, year: str, downloader: Downloader) -> Path:

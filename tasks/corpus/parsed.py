@@ -1,6 +1,7 @@
 """One input file as a checkpoint: its records, and the numbers that choose among them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -20,11 +21,13 @@ from tasks.corpus.names import HeadingResolver, is_resolved
 from tasks.corpus.reading import readable_entries
 from tasks.corpus.settings import INDEXING_METHODS
 from tasks.io.files import write_json
+from tasks.mesh.ids import concept_id, descriptor_id
 from tasks.runtime.terminal import say
 
 RECORDS, KEYS, PROBLEMS = "records.parquet", "keys.npy", "unreadable.json"
 ROW_GROUP = 5_000
 MAX_EXAMPLES = 20
+_RECORDS_EXAMINED = 2_000
 
 KEY_TYPE = np.dtype(
     [
@@ -80,6 +83,18 @@ def write_parsed(path: Path, folder: Path) -> None:
     # Reports get shared, so they name the file and not the user's folders.
     problems["examples"] = [line.replace(str(path), path.name) for line in problems["examples"]]
     write_json(folder / PROBLEMS, problems)
+
+
+def names_substances(paths: Iterable[Path]) -> bool:
+    """Whether substances are given by name, judged by the start of one file of each suffix."""
+    for path in {"".join(path.suffixes[-2:]): path for path in paths}.values():
+        with suppress(InputError):
+            entries = readable_entries(path, None, lambda _: None, None, ReadOptions(parts=True))
+            for entry in islice(entries, _RECORDS_EXAMINED):
+                given = entry.citation.substances if isinstance(entry, Record) else None
+                if not all(descriptor_id(one) or concept_id(one) for one in given or ()):
+                    return True
+    return False
 
 
 def _as_record(entry: Record | Deletion) -> Record:

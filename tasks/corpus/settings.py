@@ -37,7 +37,7 @@ class NlmSettings(Section):
 class CorpusSettings(Section):
     """Which citations are used, and how they are split. Order is by year, then PMID."""
 
-    host_keys = ("train_ids", "validation_ids", "test_ids", "nlm")
+    host_keys = ("train_ids", "validation_ids", "test_ids", "concepts", "nlm")
 
     held_out_share: float = Field(default=0.1, gt=0, lt=0.5)
     """The newest such share is the test split, and as many before it the validation split."""
@@ -73,6 +73,9 @@ class CorpusSettings(Section):
     """Validate and test on citations that NLM indexed in these ways."""
     require_abstract: bool = True
     """Leave citations with only a title out of the three splits."""
+    concepts: Path | None = None
+    """NLM's supplementary XML, or a table of supplementary concepts. Unset, they come from where
+    the vocabulary does, and a run with its own `--vocabulary` has none."""
     nlm: NlmSettings = NlmSettings()
     """Downloads from NLM."""
 

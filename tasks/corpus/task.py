@@ -13,10 +13,11 @@ from tasks.corpus import sample
 from tasks.corpus.assemble import VOCABULARY, read_id_list, write_corpus
 from tasks.corpus.listing import InputFile, LocalFile, input_file, input_files
 from tasks.corpus.near_copies import SIGNATURES, read_signatures
-from tasks.corpus.parsed import KEYS, PROBLEMS, RECORDS, write_parsed
+from tasks.corpus.parsed import KEYS, PROBLEMS, RECORDS, names_substances, write_parsed
 from tasks.corpus.resplit import write_held_out, write_resplit
 from tasks.corpus.settings import CorpusSettings, NlmSettings
 from tasks.io.files import link_file
+from tasks.mesh.concepts import Concept, read_concepts
 from tasks.mesh.reading import read_vocabulary, year_named
 from tasks.mesh.vocabulary import Vocabulary
 from tasks.runtime.progress import track
@@ -101,6 +102,9 @@ class SplitCorpus(Stage):
     """For each of ``id_lists``, its split and its digest."""
     add_headings: bool = setting()
     """Whether the corpus's headings are added to a vocabulary that lacks them, or left out."""
+    concepts: InputFile | None = setting(fingerprinted=False)
+    """Read only if the corpus gives a supplementary concept by name."""
+    concepts_digest: str | None = setting()
 
     label = "corpus"
     version = 5
@@ -120,7 +124,14 @@ class SplitCorpus(Stage):
             folder,
             by_last_digit=self.by_last_digit,
             add_headings=self.add_headings,
+            concepts=self._read_concepts,
         )
+
+    def _read_concepts(self) -> list[Concept]:
+        if not self.concepts:
+            return []
+        with self.concepts.fetched() as path:
+            return read_concepts(path)
 
 
 class ResplitCorpus(Stage):
@@ -163,26 +174,52 @@ def plan_corpus(
     files: Sequence[InputFile] = [sample.BASELINE]
     lists = {split: getattr(settings, f"{split}_ids") for split in ("train", "validation", "test")}
     id_lists = {split: input_file(path, workdir) for split, path in lists.items() if path}
+    concepts, concepts_digest = None, None
     if corpus is not None:
-        files = input_files(corpus, workdir)
+        files = own = input_files(corpus, workdir)
+        concepts = concept_source(corpus, vocabulary, settings, workdir)
+        # A corpus of ids must not be split and learned again for a new list of concepts.
+        if concepts and settings.concepts and names_substances(file.path for file in own):
+            concepts_digest = concepts.digest
     elif settings.nlm.enabled:
         from tasks.corpus.nlm import nlm_citations, nlm_vocabulary
 
         files = nlm_citations(settings.nlm, workdir)
         mesh = mesh if vocabulary else nlm_vocabulary(settings.nlm, files[0], workdir)
     # Where files lie and how they arrive is no part of the result.
-    without_paths = {f"{split}_ids": Path("listed") for split in id_lists} | {"nlm": NlmSettings()}
+    without_paths = {f"{split}_ids": Path("listed") for split in id_lists}
+    without_places = without_paths | {"nlm": NlmSettings(), "concepts": None}
     return SplitCorpus(
         vocabulary=ReadVocabulary(
             workdir=workdir, file=mesh, digest=mesh.digest, year=year_named(mesh.name)
         ),
         readers=_plan_readers(files, workdir),
-        settings=settings.model_copy(update=without_paths),
+        settings=settings.model_copy(update=without_places),
         by_last_digit=files[0] is sample.BASELINE and not settings.rules_given(),
         id_lists=tuple(id_lists.values()),
         listed=tuple((split, file.digest) for split, file in id_lists.items()),
         add_headings=vocabulary is None,
+        concepts=concepts,
+        concepts_digest=concepts_digest,
     )
+
+
+def concept_source(
+    corpus: str | None, vocabulary: Path | None, settings: CorpusSettings, workdir: Path
+) -> InputFile | None:
+    """The supplementary concepts for the run that ``plan_corpus`` plans from the same arguments.
+
+    None with a vocabulary of the user's own, since such a run must work without a network.
+    """
+    if settings.concepts:
+        return input_file(settings.concepts, workdir)
+    if vocabulary:
+        return None
+    if corpus is None and settings.nlm.enabled:
+        from tasks.corpus.nlm import nlm_citations, nlm_concepts
+
+        return nlm_concepts(settings.nlm, nlm_citations(settings.nlm, workdir)[0], workdir)
+    return sample.CONCEPTS
 
 
 def plan_resplit(corpus: Stage, *, newest: int = 0, share: float = 1.0) -> Stage:

@@ -80,3 +80,14 @@ def test_a_table_keeps_its_doi_and_its_row_numbers_stay_local(meshline):
 def test_a_repeated_option_is_not_dropped_in_silence(meshline, unseen):
     ran = meshline("convert", unseen, "-q", "-o", "a.jsonl", "-o", "b.jsonl")
     assert ran.err == "meshline: -o takes one value, so 'a.jsonl' gave way to 'b.jsonl'.\n"
+
+
+def test_substances_by_name_need_the_concepts(meshline, tmp_path):
+    topic, concept = invented.DESCRIPTORS[0], invented.CONCEPTS[0]
+    Path("in.nbib").write_text(f"PMID- 1\nMH  - *{topic.name}\nRN  - 0 ({concept.name})\n")
+    command = ["convert", "in.nbib", "--vocabulary", invented.write_vocabulary_tsv(tmp_path / "m")]
+    ran = meshline(*command)
+    assert (json.loads(ran.out)["substances"], concept.name in ran.err) == (None, True)
+    ran = meshline(*command, "--concepts", invented.write_concepts_tsv(tmp_path / "c"))
+    assert (json.loads(ran.out)["substances"], ran.err) == ([concept.ui], "")
+    assert meshline("convert", stdin=ran.out.encode()).out == ran.out

@@ -17,11 +17,11 @@ import pytest
 
 from tasks.base.errors import DownloadError, InputError
 from tasks.base.task import lineage
-from tasks.corpus import download
+from tasks.corpus import download, sample
 from tasks.corpus.download import Downloader
 from tasks.corpus.sample import BundledFile, Wheel
 from tasks.corpus.settings import CorpusSettings, NlmSettings
-from tasks.corpus.task import plan_corpus
+from tasks.corpus.task import concept_source, plan_corpus
 from tasks.io.files import file_digest
 from tasks.mesh.vocabulary import Vocabulary
 from tasks.runtime.shared_listings import sharing
@@ -219,6 +219,28 @@ def test_withdrawn_mesh_is_taken_from_the_last_download(server, fault, capsys):
         mesh_from(server)
 
 
+def concepts_from(server, **changes):
+    settings = CorpusSettings(nlm=settings_for(server, **changes))
+    return concept_source(None, None, settings, server.root.parent / "work")
+
+
+def test_concepts_come_from_either_folder_and_then_the_last_download(server, capsys):
+    changes = {"mesh_url": server.url + CURRENT, "relist_after_hours": 0}
+    assert concepts_from(server, **changes) is None
+    assert "Found no supp2026.gz" in capsys.readouterr().err
+    published = move_mesh(server, ARCHIVED.replace("desc", "supp"))
+    first = concepts_from(server, **changes)
+    assert (first.name, first.path.read_bytes()) == ("supp2026.gz", published.read_bytes())
+    published.unlink()
+    assert concepts_from(server, **changes) == first
+
+
+def test_concepts_of_a_mirror_on_disk_need_no_network(server):
+    assert concepts_from(server, url=str(server.root)) is None
+    beside = invented.write_concepts_tsv(server.root / "supp2026.gz")
+    assert (concepts_from(server, url=str(server.root)).path, server.asked) == (beside, [])
+
+
 def test_newest_files_and_gaps(server):
     assert labels(plan(server, newest_files=2)) == ["0002", "0003"]
     assert labels(plan(server, updates=False)) == ["0001", "0002"]
@@ -262,6 +284,16 @@ def test_a_damaged_sample_is_fetched_again_and_only_once(bundled, tmp_path, caps
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(lambda _: bundled.path().read_text(), range(2))) == ["content"] * 2
     assert Counter(capsys.readouterr().err.split())["Downloading"] == 1
+
+
+def test_mesh_and_its_concepts_take_one_download(bundled, monkeypatch, capsys):
+    second = replace(bundled, name="second")
+    monkeypatch.setattr(sample, "MESH", bundled)
+    monkeypatch.setattr(sample, "CONCEPTS", second)
+    with ThreadPoolExecutor() as pool:
+        paths = list(pool.map(BundledFile.path, [second, bundled]))
+    assert [path.name for path in paths if path.is_file()] == ["second", bundled.name]
+    assert capsys.readouterr().err.count("Downloading") == 1
 
 
 def test_the_download_runs_no_code_from_the_current_folder(bundled, tmp_path, monkeypatch):

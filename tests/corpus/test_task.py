@@ -7,13 +7,13 @@ import pyarrow.parquet as pq
 import pytest
 from pydantic import ValidationError
 
-from tasks.base.citation import CITATION_SCHEMA, Citation
+from tasks.base.citation import CITATION_SCHEMA, OPTIONAL_LISTS, Citation
 from tasks.base.errors import InputError
 from tasks.base.task import lineage
 from tasks.corpus import gather, parsed, sample, task
 from tasks.corpus.listing import input_files
 from tasks.corpus.settings import CorpusSettings
-from tasks.corpus.task import plan_corpus, plan_refit, plan_resplit
+from tasks.corpus.task import concept_source, plan_corpus, plan_refit, plan_resplit
 from tasks.mesh.vocabulary import Vocabulary
 from tests import invented
 from tests.corpus import writers
@@ -335,3 +335,48 @@ def test_recut_training_splits(corpus, made):
     refit = build(plan_refit(whole, 25))
     assert ids_in(refit) == ids_in(whole) | {"train": span(1075, 1100)}
     assert (refit.folder / "vocabulary.parquet").samefile(whole.folder / "vocabulary.parquet")
+
+
+def test_parts_reach_every_split_less_those_of_withdrawn_headings(corpus):
+    made, gone = invented.citations(100, whole=True), invented.DESCRIPTORS[2].ui
+    for one in made[::3]:
+        one.subheadings = one.major = one.substances = None
+    invented.write_jsonl(corpus.folder / "in.jsonl", made)
+    rows = invented.write_vocabulary_tsv(corpus.vocabulary, whole=True).read_text().splitlines()
+    corpus.vocabulary.write_text("\n".join(row for row in rows if gone not in row))
+    stage, keys = build(corpus.plan()), ("id", "mesh", *OPTIONAL_LISTS)
+    wanted = {row["id"]: row for row in writers.plain(made, keys)}
+    assert all(any(gone in str(row[key]) for row in wanted.values()) for key in keys[3:5])
+    for split in SPLITS[:3]:
+        for row in rows_in(stage, split):
+            assert {key: row[key] for key in keys} == {
+                key: [one for one in value if gone not in one or split == "test"]
+                if isinstance(value, list)
+                else value
+                for key, value in wanted[row["id"]].items()
+            }
+    refit = rows_in(build(plan_refit(stage)), "train")
+    assert refit == [row for split in SPLITS[:3] for row in rows_in(stage, split)]
+
+
+def test_concepts_matter_to_the_corpus_only_where_it_names_them(corpus, made):
+    path, concept = invented.write_concepts_tsv(corpus.root / "supp.tsv"), invented.CONCEPTS[0]
+    assert corpus.plan(concepts=path).fingerprint == corpus.plan().fingerprint
+    topic = invented.DESCRIPTORS[0]
+    text = f"PMID- 5\nDP  - 1990\nTI  - T\nAB  - A b.\nMH  - {topic.name}/*blood\n"
+    corpus.add("2.nbib", f"{text}RN  - 0 ({concept.synonym})\n")
+    without, given = build(corpus.plan()), build(corpus.plan(concepts=path))
+    found = [rows_in(stage, "train")[0] for stage in (without, given)]
+    assert [row["substances"] for row in found] == [None, [concept.ui]]
+    assert found[0]["major"] == [f"{topic.ui}/Q000097"]
+    assert summary_of(without)["unknown_in_parts"]["examples"] == {f"0 ({concept.synonym})": 1}
+
+
+def test_concepts_come_from_where_the_vocabulary_does(corpus):
+    def source(vocabulary, **settings):
+        return concept_source("in", vocabulary, CorpusSettings(**settings), corpus.root)
+
+    path = invented.write_concepts_tsv(corpus.root / "supp.tsv")
+    assert source(None) is source(None, nlm={"enabled": True}) is sample.CONCEPTS
+    assert source(corpus.vocabulary) is None
+    assert source(corpus.vocabulary, concepts=path).path == path
