@@ -157,7 +157,7 @@ def test_pubmeds_own_lines_come_out_as_they_went_in(shared):
     lines = written("nbib", *read_citations(path), like=BARE).decode().splitlines()
     replaced = ("MH  - ", "OWN - ", "STAT- ")
     given = [line for line in path.read_text().splitlines() if not line.startswith(replaced)]
-    assert len(set(given) - set(lines)) < len(given) / 100
+    assert set(given) <= set(lines)
 
 
 @pytest.mark.parametrize("pattern", ["ris/*", "medline_text/*", "*_csv/*", "pubmed_xml/[bj]*.xml"])
