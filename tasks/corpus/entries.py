@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import IO, NamedTuple
 from urllib.parse import unquote
 
@@ -40,6 +41,8 @@ class Record(NamedTuple):
     """Each heading's name, where the file gave ids and names."""
     other_abstract: bool = False
     """Whether the article has no abstract of its own, and someone else's stands in."""
+    has_ids: bool = False
+    """Whether the reader knows that the other parts are ids, and agree with ``mesh``."""
 
 
 class RisTags(list[tuple[str, str]]):
@@ -69,7 +72,8 @@ Entry = Record | Deletion | Unreadable
 def one_line(text: str) -> str:
     """Trimmed, with each line break or tab and the blanks around it as one space."""
     if "\n" in text or "\r" in text or "\t" in text:
-        return " ".join(filter(None, map(str.strip, re.split(r"[\n\r\t]", text))))
+        lines = text.replace("\r", "\n").replace("\t", "\n").split("\n")
+        return " ".join(filter(None, map(str.strip, lines)))
     return text.strip()
 
 
@@ -99,10 +103,10 @@ def indexing_method(given: str | None) -> str:
     return method if method in ("automated", "curated") else "manual"
 
 
-def lines_of(text: IO[str], name: str) -> Iterator[tuple[int, str]]:
+def lines_of(text: IO[str], name: str, first: int = 1) -> Iterator[tuple[int, str]]:
     """Numbered lines, less the byte order marks that joining files leaves at their starts."""
     spare = MAX_BLANK_LINES
-    for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARACTERS), ""), 1):
+    for number, line in enumerate(iter(partial(text.readline, MAX_LINE_CHARACTERS), ""), first):
         if len(line) == MAX_LINE_CHARACTERS:
             raise InputError(
                 f"{name}, line {number}: longer than {MAX_LINE_CHARACTERS:,} characters; check "

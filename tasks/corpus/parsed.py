@@ -17,7 +17,7 @@ from tasks.base.errors import InputError
 from tasks.corpus.cleaning import cleaned
 from tasks.corpus.duplicates import DELETION, NO_ID, Numbers, id_key, text_key
 from tasks.corpus.entries import Deletion, ReadOptions, Record
-from tasks.corpus.names import HeadingResolver, is_resolved
+from tasks.corpus.names import HeadingResolver, are_ids, is_resolved
 from tasks.corpus.reading import readable_entries
 from tasks.corpus.settings import INDEXING_METHODS
 from tasks.io.files import write_json
@@ -118,7 +118,7 @@ def _key(record: Record) -> tuple[int, ...]:
         bool(citation.abstract),
         record.other_abstract,
         bool(citation.mesh),
-        not is_resolved(citation),
+        not (are_ids(citation.mesh) if record.has_ids else is_resolved(citation)),
     )
 
 

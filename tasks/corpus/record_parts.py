@@ -53,7 +53,7 @@ class PartResolver:
             citation.subheadings = self._subheadings(citation.subheadings, headings)
             citation.major = self._major(citation.major, headings)
         else:
-            citation.subheadings = citation.major = None
+            citation.subheadings = citation.major = citation.substances = None
         citation.publication_types = self._ids(citation.publication_types, self._types_in)
         citation.substances = self._ids(citation.substances, self._substances_in)
 

@@ -15,7 +15,7 @@ class NlmSettings(Section):
     """NLM's current baseline, updates and MeSH, used when no `--corpus` is given."""
 
     enabled: bool = False
-    """Use them in place of the sample."""
+    """Use NLM's current files in place of the sample, when no `--corpus` is given."""
     newest_files: int = Field(default=0, ge=0)
     """Take only this many of the last files, which hold the newest citations; 0 takes all."""
     updates: bool = True

@@ -15,8 +15,12 @@ from Bio import Medline
 
 from tasks.base.citation import OPTIONAL_LISTS, RECORD_PARTS, Citation
 from tasks.base.errors import DownloadError
+from tasks.corpus.entries import one_line
+from tasks.corpus.formats import medline_records
+from tasks.corpus.formats.tagged import tagged_records
 from tasks.corpus.names import HeadingResolver
 from tasks.corpus.reading import read_citations
+from tasks.io.streams import open_contents
 from tasks.mesh.concepts import Concept
 from tasks.mesh.labels import QUALIFIER_NAMES
 from tasks.mesh.reading import read_vocabulary
@@ -297,6 +301,8 @@ def test_a_table_tells_what_its_headings_show(cells, expected):
         ({"publication_types": ["Clinical Trials as Topic"]}, "publication_types", None),
         ({"substances": "0 (Aspirin). EC 1.- (semaglutide)."}, "substances", [*CHEMICALS][:2]),
         ({"substances": ["C000002:an acid"]}, "substances", ["C000002"]),
+        ({"substances": "Aspirin", "mesh": []}, "substances", None),
+        ({"mesh": "descriptor_ui=D001249, descriptor_ui=D006801"}, "mesh", [ASTHMA, HUMANS]),
         ({"substances": ""}, "substances", []),
         ({"substances": "", "mesh": "['D001249']"}, "substances", None),
         ({"substances": "[]", "mesh": "['D001249']"}, "substances", []),
@@ -353,6 +359,35 @@ def test_nothing_is_loaded_or_required_before_it_is_needed():
 )
 def test_authors_keywords(text, expected):
     assert writers.read(text)[0].keywords == expected
+
+
+def test_medline_text_is_cut_as_it_would_be_line_by_line(monkeypatch):
+    monkeypatch.setattr(medline_records, "_BLOCK_CHARACTERS", 37)
+    monkeypatch.setattr(medline_records, "_LONGEST_BLOCK", 300)
+    plain = [
+        "\nPMID- 1",
+        "TI  - a ",
+        "MH  - b - c",
+        "OAB - d",
+        "      e",
+        "      MH  - f",
+        "AB  - ",
+    ]
+    odd = ["PMID- 2", "", "       ", "AB  -", "AB - g", "h", "\ufeffPMID- 3", "TI  – i", "A   - j"]
+
+    def tidy(records):
+        return [(line, [(tag, one_line(v)) for tag, v in fields]) for line, fields in records]
+
+    for draw in map(random.Random, range(400)):
+        lines = draw.choices(plain * draw.choice([1, 30]) + odd, k=draw.randint(1, 80))
+        data = "\n".join(["PMID- 9", *lines]).encode()
+        fast = [
+            tidy(medline_records.medline_records(one)) for one in open_contents(io.BytesIO(data))
+        ]
+        assert fast == [
+            tidy((r.line, r.fields) for r in tagged_records(one, medline_records.LAYOUT))
+            for one in open_contents(io.BytesIO(data))
+        ]
 
 
 def as_element_tree_finds(citation):

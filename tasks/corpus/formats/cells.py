@@ -28,7 +28,8 @@ _HEADING_KEYS = (
 _QUALIFIER_KEYS = ("qualifier_ui", "qualifier_id", "qualifierName", "qualifier_name", "qualifier")
 _QUALIFIER_LISTS = ("meshQualifierList", "qualifiers", "subheadings")
 _STAR_KEYS = ("is_major_topic", "majorTopic_YN", "MajorTopicYN", "major_topic", "is_major", "major")
-_PRINTED_KEY = re.compile(r"""["'](\w+)["']: *["']?(\w*)""")
+_PRINTED = ("descriptor_ui", "qualifier_ui", "is_major_topic")
+_PRINTED_KEY = re.compile(r"""\b(\w++)["']? ?[:=] *["']?(\w*)""")
 _SPREADSHEET_NUMBER = re.compile(r"\d{1,3}([,.' \xa0\u202f]\d{3})+|(\d+)[.,]0+")
 # A spreadsheet's date, shown as its count of days: 1927 to 2064.
 _SERIAL_DATE = re.compile(r"[1-5][0-9]{4}(?:\.[0-9]+)?")
@@ -195,7 +196,12 @@ def _split(cell: str) -> Any:
     if "descriptor_ui" in cell:
         # JSON's objects or Python's, in a list or parted by "|".
         objects = (_PRINTED_KEY.findall(one) for one in cell.split("}") if "descriptor_ui" in one)
-        return [{k: v for k, v in one if v not in ("None", "null")} for one in objects]
+        found = [
+            {k: v for k, v in one if k in _PRINTED and v not in ("None", "null")} for one in objects
+        ]
+        is_plain = all(re.fullmatch(ID_PATTERN, one.get("descriptor_ui", "")) for one in found)
+        has_one_each = len(found) == cell.count("descriptor_ui")
+        return found if is_plain and has_one_each else re.findall(ID_PATTERN, cell)
     if cell.startswith("["):
         with suppress(ValueError):
             return orjson.loads(cell)

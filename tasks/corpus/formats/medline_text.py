@@ -15,6 +15,7 @@ from tasks.corpus.entries import (
 )
 from tasks.corpus.formats.authors import surname_first
 from tasks.corpus.formats.keywords import AUTHORS_OWNERS
+from tasks.corpus.formats.medline_records import medline_records
 from tasks.corpus.formats.own_output import (
     MedlineTags,
     local_id,
@@ -23,12 +24,8 @@ from tasks.corpus.formats.own_output import (
     predicted_tags,
 )
 from tasks.corpus.formats.ris_tags import Field, Values, nlm_tags
-from tasks.corpus.formats.tagged import Layout, tagged_records
 from tasks.io.streams import Content
 
-# Text that was copied from a web page has one blank where there were two.
-_TAGGED_LINE = re.compile(r"([A-Z]{4}|[A-Z]{3}\s|[A-Z]{2}\s\s?)[-–](?=\s|$)")
-_LAYOUT = Layout("MEDLINE text", _TAGGED_LINE, "PMID", ("TI",))
 _BARE_NUMBER = re.compile(r"(?:EC )?[\d.-]+")
 _CITATION_TAGS = {"PMID", "TI", "AB", "JT", "BTI", "MH"}
 # Each field's RIS tag or, where it has none, its name. Any other is named by its own tag.
@@ -54,8 +51,7 @@ _FIELDS = {
 
 def read(content: Content, options: ReadOptions) -> Iterator[Entry]:
     has_told = False
-    for record in tagged_records(content, _LAYOUT):
-        fields = record.fields
+    for line, fields in medline_records(content):
         values = Values(fields)
         citation = _citation(values)
         if not citation.id and "OID" in values.raw:
@@ -77,7 +73,7 @@ def read(content: Content, options: ReadOptions) -> Iterator[Entry]:
         if citation.id or citation.title or citation.abstract:
             yield Record(citation)
         else:
-            yield Unreadable(record.place, "it has no PMID, title or abstract")
+            yield Unreadable(f"line {line}", "it has no PMID, title or abstract")
 
 
 def _citation(values: Values) -> Citation:
@@ -114,7 +110,7 @@ def _keywords(fields: list[Field]) -> list[str]:
     owner, words = None, []
     for tag, value in fields:
         if tag == "OTO":
-            owner = value
+            owner = value.strip()
         elif tag == "OT" and owner in AUTHORS_OWNERS:
             words.append(own_keywords(one_line(value).removeprefix("*")))
     return list(filter(None, words))

@@ -21,6 +21,8 @@ class PartColumns:
     def see(self, headings: Sequence[str]) -> bool:
         """Whether these have a star or a qualifier. Bare descriptors say nothing of either."""
         text = ",".join(headings)
+        if text.replace(",", "").isalnum():
+            return False
         has_stars, has_qualifiers = "*" in text, has_qualifier(text)
         self._has_stars |= has_stars
         self._has_qualifiers |= has_qualifiers
@@ -34,29 +36,30 @@ class PartColumns:
         values: Sequence[Any],
     ) -> None:
         mesh = [values[at] for at in roles.get("mesh", ())]
-        # Where lists are written in brackets, "[]" is none and an empty cell is a gap.
-        has_lists = any(isinstance(cell, str) and cell.startswith("[") for cell in mesh)
-        blank_is_none = bool(citation.mesh) and not has_lists
 
-        def listed(role: str, may_be_none: bool) -> list[str] | None:
-            given = [values[at] for at in roles.get(role, ()) if _is_given(values[at])]
-            if not given:
-                return None
-            found = [one for value in given for one in cells.as_headings(value)]
-            is_list = any(isinstance(value, list) or value == "[]" for value in given)
-            return found if found or is_list or may_be_none else None
+        def listed(role: str, may_be_blank: bool) -> list[str] | None:
+            found, is_known = [], False
+            for at in roles.get(role, ()):
+                if (value := values[at]) is not None and value == value:
+                    found += cells.as_headings(value)
+                    is_known = is_known or bool(found) or value in ([], "[]")
+                    is_known = is_known or (may_be_blank and _blank_is_none(citation, mesh))
+            return found if is_known else None
 
-        keywords = (keywords_in_cell(values[at]) for at in roles.get("keywords", ()))
-        citation.keywords = next((found for found in keywords if found is not None), None)
-        citation.subheadings = listed("subheadings", blank_is_none)
+        for at in roles.get("keywords", ()):
+            if citation.keywords is None:
+                citation.keywords = keywords_in_cell(values[at])
+        citation.subheadings = listed("subheadings", True)
         citation.major = listed("major", False)
-        citation.substances = listed("substances", blank_is_none)
-        if "publication_types" in roles:
-            is_nlms = "mesh" in roles or names[roles["publication_types"][0]] in _OWN_NAMES
-            citation.publication_types = _nlm_types(listed("publication_types", False), is_nlms)
+        citation.substances = listed("substances", True)
+        if types := roles.get("publication_types"):
+            given = listed("publication_types", False)
+            # Other databases have columns of types too, which are not MeSH's.
+            if mesh or names[types[0]] in _OWN_NAMES or are_ids(given or ()):
+                citation.publication_types = _without_publishers(given)
         if len(mesh) > 1 and citation.major is None:
             citation.major = _major_column([names[at] for at in roles["mesh"]], mesh)
-        if not are_ids(citation.mesh) and self.see(citation.mesh):
+        if self.see(citation.mesh):
             if self._has_stars and citation.major is None:
                 citation.major = []
             if self._has_qualifiers and citation.subheadings is None:
@@ -67,16 +70,14 @@ class PartColumns:
             citation.substances = []
 
 
-def _is_given(value: object) -> bool:
-    return value is not None and value == value
+def _blank_is_none(citation: Citation, mesh: Sequence[Any]) -> bool:
+    """Where lists are written in brackets, "[]" is none and an empty cell is a gap."""
+    return bool(citation.mesh) and not any(isinstance(one, str) and one[:1] == "[" for one in mesh)
 
 
-def _nlm_types(types: list[str] | None, is_nlms: bool) -> list[str] | None:
-    """Other databases have columns of types too, which are not MeSH's."""
-    if not types or are_ids(types):
-        return types
-    # Europe PMC adds the publisher's type, such as research-article.
-    return ([one for one in types if not one.islower()] or types) if is_nlms else None
+def _without_publishers(types: list[str] | None) -> list[str] | None:
+    """Europe PMC adds the publisher's type, such as research-article, in lower case."""
+    return [one for one in types or () if not one.islower()] or types
 
 
 def _major_column(names: Sequence[str], values: Sequence[Any]) -> list[str] | None:

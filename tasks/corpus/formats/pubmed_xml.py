@@ -19,7 +19,7 @@ from tasks.corpus.entries import (
     one_line,
 )
 from tasks.corpus.formats.authors import surname_first
-from tasks.corpus.formats.keywords import AUTHORS_OWNERS
+from tasks.corpus.formats.pubmed_indexing import read_indexing
 from tasks.corpus.formats.ris_tags import nlm_tags
 from tasks.corpus.formats.xml_entries import line_at, xml_entries
 from tasks.io.streams import Content
@@ -82,13 +82,6 @@ def _record(node: XMLNode, options: ReadOptions) -> Record:
     for date_of in _dates:
         if year := _year(date_of(node)):
             break
-    mesh, names = [], []
-    for heading in node.child("MeshHeadingList").children():
-        descriptor = heading.child("DescriptorName")
-        name = descriptor.child_value() or ""
-        if given := descriptor.attribute("UI").value or name.strip():
-            mesh.append(given)
-            names.append(name)
     abstract, pmid = _sections(article.child("Abstract")), node.child("PMID")
     citation = Citation(
         title,
@@ -96,51 +89,16 @@ def _record(node: XMLNode, options: ReadOptions) -> Record:
         (pmid.child_value() or "").strip() or None,
         one_line(_journal(node)) or None,
         year,
-        mesh,
+        (),
         indexing_method(node.attribute("IndexingMethod").value),
         bare_doi(doi) if (doi := _doi(node) or _located_doi(article)) else None,
     )
-    if options.parts:
-        _read_parts(citation, node)
+    names, has_ids = read_indexing(citation, node, options.parts)
     if options.details:
         citation.fields = _details(citation, node)
     version = pmid.attribute("Version").value or ""
     number = int(version) if version.isdecimal() and len(version) < 5 else 1
-    return Record(citation, number, names, bool(citation.abstract) and not abstract)
-
-
-def _read_parts(citation: Citation, node: XMLNode) -> None:
-    """NLM lists a record's substances when it assigns the headings. Until then they are unknown."""
-    types = (node.child("Article") or node).child("PublicationTypeList")
-    citation.publication_types = list(filter(None, map(_given, types.children()))) or None
-    citation.keywords = _keywords(node) if node.child("KeywordList") else []
-    if not citation.mesh:
-        return
-    subheadings, major = [], []
-    for heading in node.child("MeshHeadingList").children():
-        descriptor = ""
-        for one in heading.children():
-            label = f"{descriptor}/{_given(one)}" if descriptor else _given(one)
-            if descriptor:
-                subheadings.append(label)
-            descriptor = descriptor or label
-            if one.attribute("MajorTopicYN").value == "Y":
-                major.append(label)
-    chemicals = [one.child("NameOfSubstance") for one in node.child("ChemicalList").children()]
-    substances = map(_given, (*chemicals, *node.child("SupplMeshList").children()))
-    citation.subheadings, citation.major = subheadings, major
-    citation.substances = list(dict.fromkeys(filter(None, substances)))
-
-
-def _keywords(node: XMLNode) -> list[str]:
-    lists = (one for one in node.children() if one.name == "KeywordList")
-    authors = (one for one in lists if one.attribute("Owner").value in AUTHORS_OWNERS)
-    return [word for own in authors for one in own.children() if (word := one_line(_text(one)))]
-
-
-def _given(node: XMLNode) -> str:
-    """Its id or, in the older files that have none, its name."""
-    return node.attribute("UI").value or (node.child_value() or "").strip()
+    return Record(citation, number, names, bool(citation.abstract) and not abstract, has_ids)
 
 
 def _details(citation: Citation, node: XMLNode) -> RisTags:

@@ -61,7 +61,11 @@ class Values:
         return [line for tag in tags for one in self.raw.get(tag, ()) if (line := one_line(one))]
 
     def first(self, *tags: str) -> str:
-        return next((line for tag in tags if tag in self.raw for line in self.all(tag)), "")
+        for tag in tags:
+            for one in self.raw.get(tag, ()):
+                if line := one_line(one):
+                    return line
+        return ""
 
 
 def ris_type(name: str) -> str | None:

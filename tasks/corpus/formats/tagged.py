@@ -60,6 +60,13 @@ class TaggedRecord:
 
 
 def tagged_records(content: Content, layout: Layout) -> Iterator[TaggedRecord]:
+    with content.text() as text:
+        yield from records_in(lines_of(text, content.name), content.name, layout)
+
+
+def records_in(
+    lines: Iterator[tuple[int, str]], name: str, layout: Layout
+) -> Iterator[TaggedRecord]:
     """An untagged line continues the field above it, or between records is a database's note.
 
     A record starts at the opening tag. One that lacks it starts after the closing tag or, in a
@@ -67,35 +74,34 @@ def tagged_records(content: Content, layout: Layout) -> Iterator[TaggedRecord]:
     """
     match, closer = layout.tagged_line.match, layout.closer
     record, closed, after_gap, size = None, False, False, 0
-    with content.text() as text:
-        for number, line in _dedented(lines_of(text, content.name), layout.tagged_line):
-            if line.startswith(_FIRST_LINE_STARTS) and (closed or not closer):
-                _refuse_other_format(content.name, number, line, layout)
-            if found := match(line):
-                tag = found[found.lastindex or 0].strip()
-                if record and (closed or _starts_another(record, tag, layout, after_gap)):
-                    yield record
-                    record = None
-                if not record:
-                    record, size = TaggedRecord(number, after_gap=after_gap), 0
-                record.lines.append((tag, [line[found.end() :].strip()]))
-                record.tags.add(tag)
-                closed = tag == closer
-            elif not record or line.isspace():
-                after_gap = True
-                continue
-            elif line.startswith("Link to the ") and (closed or after_gap):
-                record.link += line[:5000]
-            elif not closed and (closer or not after_gap or line[0].isspace()):
-                record.lines[-1][1].append(line.strip())
-            after_gap = False
-            size += len(line)
-            if size > MAX_RECORD_CHARACTERS or number - record.line > MAX_RECORD_LINES:
-                raise InputError(
-                    f"{content.name}, {record.place}: a record is longer than "
-                    f"{MAX_RECORD_CHARACTERS:,} characters or {MAX_RECORD_LINES:,} lines; remove "
-                    "it, or check that the file holds citations."
-                )
+    for number, line in _dedented(lines, layout.tagged_line):
+        if line.startswith(_FIRST_LINE_STARTS) and (closed or not closer):
+            _refuse_other_format(name, number, line, layout)
+        if found := match(line):
+            tag = found[found.lastindex or 0].strip()
+            if record and (closed or _starts_another(record, tag, layout, after_gap)):
+                yield record
+                record = None
+            if not record:
+                record, size = TaggedRecord(number, after_gap=after_gap), 0
+            record.lines.append((tag, [line[found.end() :].strip()]))
+            record.tags.add(tag)
+            closed = tag == closer
+        elif not record or line.isspace():
+            after_gap = True
+            continue
+        elif line.startswith("Link to the ") and (closed or after_gap):
+            record.link += line[:5000]
+        elif not closed and (closer or not after_gap or line[0].isspace()):
+            record.lines[-1][1].append(line.strip())
+        after_gap = False
+        size += len(line)
+        if size > MAX_RECORD_CHARACTERS or number - record.line > MAX_RECORD_LINES:
+            raise InputError(
+                f"{name}, {record.place}: a record is longer than "
+                f"{MAX_RECORD_CHARACTERS:,} characters or {MAX_RECORD_LINES:,} lines; remove "
+                "it, or check that the file holds citations."
+            )
     if record:
         yield record
 
