@@ -23,7 +23,13 @@ _BRACKETED = re.compile(r"(/[a-z]{2}(?:, ?[a-z]{2}){0,20})? \[([^\[\]]*)\]|(?<=\
 _SEPARATOR = re.compile(r"( ?/ ?|, ?|\. )")
 _ABBREVIATION = re.compile(r"[a-z]{2}", re.IGNORECASE)
 _AFTER_MARK = re.compile(r"[/\[]([^/\[\],]{4,50})")
+_TYPOGRAPHY = str.maketrans("‘’′‐‑–", "'''---")
 _MOST_PIECES_IN_A_NAME = 7
+
+
+def as_typed(name: str) -> str:
+    """In lower case, with a word processor's apostrophes and dashes as NLM types them."""
+    return (name if name.isascii() else name.translate(_TYPOGRAPHY)).casefold()
 
 
 def is_qualifier(text: str) -> bool:

@@ -12,6 +12,7 @@ from tasks.base.errors import InputError
 from tasks.corpus.former_names import FORMER_NAMES
 from tasks.corpus.heading_lists import (
     Heading,
+    as_typed,
     has_qualifier,
     heading_of,
     split_headings,
@@ -39,7 +40,7 @@ def is_resolved(citation: Citation) -> bool:
 
 
 def _exact(name: str) -> str:
-    return " ".join(name.replace("*", "").casefold().split())
+    return " ".join(as_typed(name).replace("*", "").split())
 
 
 def _loose(name: str) -> str:

@@ -27,6 +27,7 @@ from tasks.runtime.terminal import say
 RECORDS, KEYS, PROBLEMS = "records.parquet", "keys.npy", "unreadable.json"
 ROW_GROUP = 5_000
 MAX_EXAMPLES = 20
+_RECORDS_AT_ONCE = 250
 _RECORDS_EXAMINED = 2_000
 
 KEY_TYPE = np.dtype(
@@ -72,17 +73,23 @@ def write_parsed(path: Path, folder: Path) -> None:
     )
     keys = []
     with pq.ParquetWriter(folder / RECORDS, RECORD_SCHEMA, compression="zstd") as writer:
-        while batch := list(islice(records, ROW_GROUP)):
-            keys.append(np.array([_key(record) for record in batch], KEY_TYPE))
-            names = pa.array([record.names for record in batch], RECORD_SCHEMA.field("names").type)
-            table = citation_table([record.citation for record in batch])
-            writer.write_table(table.append_column("names", names))
+        while group := list(_tables(islice(records, ROW_GROUP))):
+            keys.append(np.concatenate([own for own, _ in group]))
+            writer.write_table(pa.concat_tables(table for _, table in group).combine_chunks())
     if not keys and problems["count"]:
         raise InputError(f"{problems['examples'][0]}; no record can be read, so check the file.")
     np.save(folder / KEYS, np.concatenate([np.empty(0, KEY_TYPE), *keys]))
     # Reports get shared, so they name the file and not the user's folders.
     problems["examples"] = [line.replace(str(path), path.name) for line in problems["examples"]]
     write_json(folder / PROBLEMS, problems)
+
+
+def _tables(records: Iterator[Record]) -> Iterator[tuple[Keys, pa.Table]]:
+    """A few records at a time, since thousands of live lists keep the garbage collector busy."""
+    while batch := list(islice(records, _RECORDS_AT_ONCE)):
+        names = pa.array([record.names for record in batch], RECORD_SCHEMA.field("names").type)
+        table = citation_table([record.citation for record in batch]).append_column("names", names)
+        yield np.array([_key(record) for record in batch], KEY_TYPE), table
 
 
 def names_substances(paths: Iterable[Path]) -> bool:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from tasks.base.citation import Citation
 from tasks.base.errors import DownloadError
-from tasks.corpus.heading_lists import Heading, split_headings
+from tasks.corpus.heading_lists import Heading, as_typed, split_headings
 from tasks.mesh.concepts import Concept
 from tasks.mesh.ids import CONCEPT_PATTERN, ID_PATTERN, QUALIFIER_PATTERN, concept_id, descriptor_id
 from tasks.mesh.labels import JOURNAL_ARTICLE
@@ -154,7 +154,7 @@ class PartResolver:
 
 def _key(name: str) -> str:
     """Without blanks, since MEDLINE text wraps a long chemical name where it has none."""
-    return "".join(name.casefold().split())
+    return "".join(as_typed(name).split())
 
 
 def _descriptor_key(text: str) -> str:

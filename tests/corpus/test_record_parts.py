@@ -303,6 +303,7 @@ def test_a_table_tells_what_its_headings_show(cells, expected):
         ({"substances": ["C000002:an acid"]}, "substances", ["C000002"]),
         ({"substances": "Aspirin", "mesh": []}, "substances", None),
         ({"mesh": "descriptor_ui=D001249, descriptor_ui=D006801"}, "mesh", [ASTHMA, HUMANS]),
+        ({"pt": "Research Support, U.S. Gov’t, Non–P.H.S."}, "publication_types", ["D013486"]),
         ({"substances": ""}, "substances", []),
         ({"substances": "", "mesh": "['D001249']"}, "substances", None),
         ({"substances": "[]", "mesh": "['D001249']"}, "substances", []),
