@@ -1,0 +1,56 @@
+"""The citations that each model learns from, within limits that bound its time and memory."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from tasks.base.arrays import Array, Flags, gather_runs
+from tasks.base.batch import FIELDS, Batch, Tokens
+from tasks.base.citation import SplitName
+from tasks.record.gold import PARTS, known_in, part_of
+from tasks.text.dataset import Dataset
+
+LEAST_CITATIONS = 30
+"""With fewer that tell a part, in either split, the model goes without it."""
+MOST_CITATIONS: dict[SplitName, int] = {"train": 100_000, "validation": 10_000}
+_BLOCK = 10_000
+
+
+def read_parts(data: Dataset, split: SplitName) -> pa.Table:
+    """What the record's models may see of a split and must learn, without its text."""
+    return data.citations(split, "mesh", *PARTS)
+
+
+def telling(citations: pa.Table, *parts: str) -> Flags:
+    """Whether each citation tells any of these parts."""
+    return np.logical_or.reduce([known_in(part_of(citations, part)) for part in parts])  # type: ignore[no-any-return]
+
+
+def has_part(citations: pa.Table, part: str) -> bool:
+    """Whether enough citations have some of it to learn from."""
+    sizes = part_of(citations, part).value_lengths().fill_null(0)
+    return bool(np.count_nonzero(sizes) >= LEAST_CITATIONS)
+
+
+def latest(known: Flags, split: SplitName) -> Array:
+    """The last of the flagged rows, which are the newest, up to the split's limit."""
+    return np.flatnonzero(known)[-MOST_CITATIONS[split] :]
+
+
+def take_tokens(tokens: Tokens, rows: Array) -> Tokens:
+    offsets, entries = gather_runs(tokens.offsets, rows)
+    taken = Tokens(tokens.words, tokens.ids[entries], offsets, tokens.title_lengths[rows])
+    return taken.slice(0, len(rows))
+
+
+def batches_of(data: Dataset, split: SplitName, rows: Array) -> Iterator[tuple[Array, Batch]]:
+    """These ascending rows of a split in batches, each with its rows."""
+    tokens, features = data.tokens(split), data.features(split)
+    # Abstracts would be most of the memory, and their tokens are all that is read.
+    citations = data.citations(split, *(field for field in FIELDS if field != "abstract"))
+    citations = citations.append_column("abstract", pa.nulls(len(citations), pa.string()))
+    for start in range(0, len(rows), _BLOCK):
+        own = rows[start : start + _BLOCK]
+        yield own, Batch(citations.take(own), take_tokens(tokens, own), partial(features.take, own))

@@ -1,0 +1,158 @@
+"""What the training split teaches about stars and subheadings, and the evidence that it gives."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+import pyarrow.compute as pc
+
+from tasks.base.arrays import Array, Floats, SparseRows, offsets_of, sigmoid
+from tasks.base.batch import Batch
+from tasks.base.headings import Headings
+from tasks.mesh.vocabulary import Vocabulary
+from tasks.record.cues import CueWords
+from tasks.record.decisions import Indexed, years_of
+from tasks.record.examples import batches_of, has_part, latest, read_parts, take_tokens, telling
+from tasks.record.gold import GoldHeadings, frequent_ids, part_of, qualifiers_of
+from tasks.record.heading_inputs import Described, HeadingInputs
+from tasks.record.linear import Linear
+from tasks.record.mentions import FIGURES
+from tasks.record.network import Inputs, Network
+from tasks.record.rows import greatest, logit, narrowed, summed_runs
+from tasks.record.rules import PairRules
+from tasks.record.usage import Usage, categories_of
+from tasks.text.dataset import Dataset
+
+_SVM_FEATURES = 20_000
+_MOST_QUALIFIERS = 128
+_LEAST_CHANCE = 0.015
+_OF_THE_HEADING = (
+    *("network", "chance", "score", "count", "uses", "pairs", "best_pair", "category"),
+    *("title_claim", "mentions", "majors", "year"),
+)
+
+
+class HeadingEvidence(NamedTuple):
+    """Figures for trees. ``start`` is the first guess at the log-odds."""
+
+    of_headings: dict[str, Array]
+    pairs: SparseRows
+    """The candidates: assigned descriptors × qualifiers."""
+    of_pairs: dict[str, Array]
+
+
+@dataclass(frozen=True)
+class HeadingModels:
+    inputs: HeadingInputs
+    network: Network
+    svms: Linear
+    """Whether a citation has each qualifier at all."""
+
+    @property
+    def qualifiers(self) -> Headings:
+        return self.svms.labels
+
+    @classmethod
+    def train(cls, data: Dataset, seed: int) -> Self | None:
+        """From the training split, or None if it has neither stars nor subheadings."""
+        citations, vocabulary = read_parts(data, "train"), data.vocabulary
+        if not has_part(citations, "major") and not has_part(citations, "subheadings"):
+            return None
+        pairs = pc.list_flatten(part_of(citations, "subheadings"))
+        qualifiers = frequent_ids(qualifiers_of(pairs), most=_MOST_QUALIFIERS)
+        usage = Usage.count(
+            GoldHeadings.of(citations, data.headings, qualifiers), vocabulary, qualifiers
+        )
+        rows = latest(telling(citations, "major", "subheadings"), "train")
+        tokens = take_tokens(data.tokens("train"), rows)
+        cues = CueWords.learn(
+            vocabulary, tokens, data.headings.matrix(citations["mesh"].take(rows))
+        )
+        inputs, parts, texts, present = HeadingInputs.of(usage, cues), [], [], []
+        for own, batch in batches_of(data, "train", rows):
+            gold = GoldHeadings.of(citations.take(own), data.headings, qualifiers)
+            parts.append(inputs.describe(batch, gold.assigned, vocabulary, gold=gold))
+            known = np.flatnonzero(telling(citations.take(own), "subheadings"))
+            width = min(_SVM_FEATURES, batch.features.width)
+            texts.append(narrowed(batch.features.take(known), width))
+            present.append(summed_runs(gold.pairs, gold.assigned.offsets).take(known))
+        svms = Linear.train(SparseRows.stack(texts), SparseRows.stack(present), qualifiers)
+        del texts
+        right = np.concatenate([part.right for part in parts])
+        return cls(inputs, Network.train(_stacked(parts), right, seed), svms)
+
+    def evidence(
+        self, batch: Batch, indexed: Indexed, vocabulary: Vocabulary, rules: PairRules | None
+    ) -> HeadingEvidence:
+        assigned, star = indexed.assigned, len(self.qualifiers)
+        described = self.inputs.describe(batch, assigned, vocabulary, rules)
+        asked, log_odds = described.inputs.asked, self.network.log_odds(described.inputs)
+        is_star, chances = asked.columns == star, sigmoid(log_odds)
+        likely = ~is_star & (chances >= _LEAST_CHANCE)
+        pairs = asked._replace(values=chances, width=max(star, 1)).where(likely)
+        rows, entries, major = assigned.entry_rows, pairs.entry_rows, chances[is_star]
+        expected = major * indexed.chances
+        categories = categories_of(vocabulary, assigned.columns)
+        of_headings: dict[str, Array] = {
+            **dict(zip(FIGURES, described.figures.T, strict=True)),
+            "start": logit(expected),
+            "network": log_odds[is_star],
+            "prior": asked.values[is_star],
+            "rank": assigned._replace(values=expected).ranks(),
+            "majors": np.bincount(rows, expected)[rows],
+            "chance": indexed.chances,
+            "score": assigned.values,
+            "score_rank": assigned.ranks(),
+            "count": np.diff(assigned.offsets)[rows],
+            "uses": described.uses,
+            "pairs": np.bincount(entries, pairs.values, len(rows)),
+            "best_pair": greatest(entries, pairs.values, len(rows)),
+            "category": greatest(
+                categories.entry_rows, categories.width - categories.columns, len(rows)
+            ),
+            "title_words": batch.tokens.title_lengths[rows],
+            "year": years_of(batch)[rows],
+        }
+        cells = rows[entries].astype(np.int64) * star + pairs.columns
+        joint = pairs.values * indexed.chances[entries]
+        margins = self.svms.margins(batch.features).ravel()[cells]
+        best_of_qualifier = greatest(cells, pairs.values, len(batch) * star)[cells]
+        of_pairs = {
+            **{f"heading.{name}": of_headings[name][entries] for name in _OF_THE_HEADING},
+            "start": logit(joint),
+            "network": log_odds[likely],
+            "prior": asked.values[likely],
+            "lift": log_odds[likely] - asked.values[likely],
+            "rank": pairs.ranks(),
+            "share": pairs.values / of_headings["pairs"][entries],
+            "qualifier": pairs.columns,
+            "qualifier.others": np.bincount(cells, joint)[cells] - joint,
+            "qualifier.best": best_of_qualifier,
+            "qualifier.share": pairs.values / best_of_qualifier,
+            "qualifier.count": np.bincount(cells)[cells],
+            "svm": margins,
+            "svm.rank": pairs._replace(values=margins).ranks(),
+            "svm.and_network": 2 * margins + log_odds[likely],
+        }
+        return HeadingEvidence(of_headings, pairs, of_pairs)
+
+    def save(self, folder: Path) -> None:
+        self.inputs.save(folder)
+        self.network.save(folder / "network.npz")
+        self.svms.save(folder / "svms.npz")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        network, svms = Network.load(folder / "network.npz"), Linear.load(folder / "svms.npz")
+        return cls(HeadingInputs.load(folder), network, svms)
+
+
+def _stacked(parts: list[Described]) -> Inputs:
+    shared, first, own, figures, asked = zip(*(part.inputs for part in parts), strict=True)
+    parts.clear()
+    offsets = offsets_of(np.concatenate([np.diff(one) for one in first]))
+    table: Floats = np.concatenate(figures)
+    return Inputs(
+        SparseRows.stack(shared), offsets, SparseRows.stack(own), table, SparseRows.stack(asked)
+    )

@@ -1,0 +1,69 @@
+"""SVMs for a few labels, held densely, since every citation needs every label's margin."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from tasks.base.arrays import Array, Floats, SparseRows
+from tasks.base.headings import Headings
+from tasks.kernels.compiled import kernel
+from tasks.record.storage import lines_of, load_compressed, save_compressed
+
+_COST = 0.3
+_TOLERANCE = 0.5
+"""Trees read the margins, and do no better with more exact ones."""
+_STEP = 0.04
+
+
+@kernel
+def _product(features: SparseRows, steps: Array) -> Floats:
+    """Citations × labels, from features × labels. Further features count for nothing."""
+    sums = np.zeros((len(features.offsets) - 1, steps.shape[1]), np.float32)
+    for row in range(len(sums)):
+        for at in range(features.offsets[row], features.offsets[row + 1]):
+            column, value = np.uint32(features.columns[at]), features.values[at]
+            if column < len(steps):
+                for label in range(steps.shape[1]):
+                    sums[row, label] += value * np.float32(steps[column, label])
+    return sums
+
+
+@dataclass(frozen=True)
+class Linear:
+    labels: Headings
+    steps: Array
+    """Features × labels: the weights, in steps of ``_STEP``."""
+    biases: Floats
+
+    @classmethod
+    def train(cls, features: SparseRows, gold: SparseRows, labels: Headings) -> Self:
+        """``gold`` is the same citations × ``labels``."""
+        from tasks.members.linear.examples import Examples
+        from tasks.members.linear.solver import Problem, solve
+
+        citations = gold.transpose()
+        problems = (
+            Problem(label, citations.row(label)[0], _COST, _COST)
+            for label in np.flatnonzero(np.diff(citations.offsets)).tolist()
+        )
+        steps = np.zeros((features.width, len(labels)), np.int8)
+        biases = np.full(len(labels), -1, np.float32)
+        for label, weights, bias in solve(
+            Examples.of(features), features.width, problems, _TOLERANCE
+        ):
+            steps[:, label], biases[label] = np.clip(np.rint(weights / _STEP), -127, 127), bias
+        return cls(labels, steps, biases)
+
+    def margins(self, features: SparseRows) -> Floats:
+        """Citations × labels."""
+        return _product(features, self.steps) * np.float32(_STEP) + self.biases
+
+    def save(self, path: Path) -> None:
+        save_compressed(path, **vars(self))
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        stored = load_compressed(path)
+        return cls(Headings(lines_of(stored["labels"])), stored["steps"], stored["biases"])

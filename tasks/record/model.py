@@ -1,0 +1,188 @@
+"""Predicts the rest of the record from a batch and any system's descriptors."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, Self, TypeVar
+
+import numpy as np
+
+from tasks.base.arrays import Array, Flags, SparseRows
+from tasks.base.batch import Batch
+from tasks.base.headings import Headings
+from tasks.base.predictions import Predictions
+from tasks.io.files import read_json, write_json
+from tasks.mesh.vocabulary import Vocabulary
+from tasks.record.concept_index import ConceptIndex
+from tasks.record.concepts import ConceptModels
+from tasks.record.decisions import Calibration, Decider, Indexed
+from tasks.record.heading_models import HeadingEvidence, HeadingModels
+from tasks.record.result import Record, check_tags
+from tasks.record.rows import logit
+from tasks.record.rules import PairRules
+from tasks.record.type_models import TypeModels
+from tasks.record.usage import in_category_d
+
+Part = TypeVar("Part")
+
+
+class Trained(NamedTuple):
+    """What the training split taught. Each is trained and saved apart, and may be absent."""
+
+    headings: HeadingModels | None = None
+    types: TypeModels | None = None
+    concepts: ConceptModels | None = None
+
+
+def star_evidence(evidence: HeadingEvidence, pairs: SparseRows, chosen: Flags) -> dict[str, Array]:
+    """For the ``chosen`` candidates, which have their probabilities in ``pairs``."""
+    kept = pairs.where(chosen)
+    entries = kept.entry_rows
+    shares = kept.values / np.bincount(entries, kept.values)[entries]
+    return {
+        **{name: values[chosen] for name, values in evidence.of_pairs.items()},
+        "start": logit(0.5 + 0.4 * shares),
+        "assigned.chance": kept.values,
+        "assigned.share": shares,
+        "assigned.count": np.diff(kept.offsets)[entries],
+    }
+
+
+@dataclass(frozen=True)
+class RecordModel:
+    vocabulary: Vocabulary
+    trained: Trained
+    calibration: Calibration
+    deciders: Mapping[str, Decider]
+    """For ``major``, ``subheadings``, ``stars`` on pairs, ``publication_types`` and ``concepts``."""
+    chemicals: Headings | None
+    """The descriptors outside category D that are substances too; None without that part."""
+    rules: PairRules
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        """The parts that it predicts."""
+        learned = (
+            name for name in ("major", "subheadings", "publication_types") if name in self.deciders
+        )
+        return (*learned, *(() if self.chemicals is None else ("substances",)))
+
+    def predict(
+        self, batch: Batch, predictions: Predictions, given: SparseRows | None = None
+    ) -> Record:
+        """The record around the assigned descriptors. Its columns must be the vocabulary's.
+
+        ``given`` descriptors, such as the gold ones, replace those and are taken to be right.
+        """
+        indexed = self.calibration.apply(predictions, given)
+        assigned = predictions.decisions if given is None else given
+        record = Record(_all_assigned(self.vocabulary.headings, assigned))
+        if self.trained.headings and self.deciders.keys() & {"major", "subheadings"}:
+            evidence = self.trained.headings.evidence(batch, indexed, self.vocabulary, self.rules)
+            record = self._with_stars(
+                record, evidence, self.trained.headings.qualifiers, given is not None
+            )
+        record = record.combined(self.rules.combinations)
+        has_words = np.diff(batch.tokens.offsets) > 0
+        if self.trained.types and (decider := self.deciders.get("publication_types")):
+            types, figures = self.trained.types.evidence(batch, indexed, self.vocabulary.headings)
+            types = decider.assign(types, figures)
+            types = types.where(has_words[types.entry_rows])
+            record = replace(
+                record, publication_types=_all_assigned(self.trained.types.types, types)
+            )
+        if self.chemicals is not None:
+            record = self._with_substances(
+                record, batch, indexed, self.chemicals, given is not None
+            )
+        return record
+
+    def _with_stars(
+        self, record: Record, evidence: HeadingEvidence, qualifiers: Headings, given: bool
+    ) -> Record:
+        headings, assigned, major = record.headings.headings, record.headings.scores, None
+        if decider := self.deciders.get("major"):
+            can = ~check_tags(headings, assigned.columns)
+            scores = assigned._replace(values=decider.chances(evidence.of_headings) * can)
+            # NLM gives every citation a major topic.
+            stars = can & ((scores.values >= decider.thresholds[given]) | (scores.ranks() == 0))
+            major = Predictions(headings, scores, stars)
+        if not (decider := self.deciders.get("subheadings")):
+            return replace(record, major=major)
+        pairs = evidence.pairs._replace(values=decider.chances(evidence.of_pairs))
+        chosen, starred = pairs.values >= decider.thresholds[given], None
+        if major is not None:
+            chances = self.deciders["stars"].chances(star_evidence(evidence, pairs, chosen))
+            starred = major.assigned[pairs.entry_rows[chosen]] & (chances >= 0.5)
+        subheadings = _all_assigned(qualifiers, pairs.where(chosen))
+        return replace(record, major=major, subheadings=subheadings, starred=starred)
+
+    def _with_substances(
+        self, record: Record, batch: Batch, indexed: Indexed, chemicals: Headings, given: bool
+    ) -> Record:
+        """NLM lists exactly those descriptors of a citation that are chemicals."""
+        headings, assigned = self.vocabulary.headings, record.headings.scores
+        is_chemical = np.isin(assigned.columns, headings.lookup(chemicals.entries))
+        listed = assigned.where(is_chemical | in_category_d(self.vocabulary, assigned.columns))
+        scores = (
+            np.ones_like(listed.values) if given else self.calibration.chances_of(listed.values)
+        )
+        rows, ids, names = listed.entry_rows, headings.take(listed.columns), {}
+        if self.trained.concepts and (decider := self.deciders.get("concepts")):
+            concepts = decider.assign(*self.trained.concepts.evidence(batch, indexed, headings))
+            labels = self.trained.concepts.index.labels_of(concepts.columns).to_pydict()
+            rows, scores = np.append(rows, concepts.entry_rows), np.append(scores, concepts.values)
+            ids, names = ids + labels["ui"], dict(zip(labels["ui"], labels["name"], strict=True))
+        used = Headings(ids)
+        entries = rows, used.lookup(ids), scores, np.ones(len(ids), bool)
+        return replace(
+            record, substances=Predictions.from_entries(used, len(batch), *entries), names=names
+        )
+
+    def save(self, folder: Path) -> None:
+        """Everything but the vocabulary and the index of concepts."""
+        self.rules.save(folder / "rules.npz")
+        for name, part in (
+            *self.trained._asdict().items(),
+            *((f"deciders/{name}", one) for name, one in self.deciders.items()),
+        ):
+            if part is not None:
+                part.save(folder / name)
+        chemicals = None if self.chemicals is None else self.chemicals.entries
+        write_json(
+            folder / "record.json",
+            {
+                "calibration": asdict(self.calibration),
+                "deciders": list(self.deciders),
+                "chemicals": chemicals,
+            },
+        )
+
+    @classmethod
+    def load(cls, folder: Path, vocabulary: Vocabulary, index: ConceptIndex | None = None) -> Self:
+        """On any year's vocabulary. Without the ``index``, it names no supplementary concepts."""
+
+        def optional(name: str, load: Callable[[Path], Part]) -> Part | None:
+            return load(folder / name) if (folder / name).exists() else None
+
+        stored = read_json(folder / "record.json")
+        trained = Trained(
+            optional("headings", HeadingModels.load),
+            optional("types", TypeModels.load),
+            None
+            if index is None
+            else optional("concepts", partial(ConceptModels.load, index=index)),
+        )
+        return cls(
+            vocabulary,
+            trained,
+            Calibration(**stored["calibration"]),
+            {name: Decider.load(folder / "deciders" / name) for name in stored["deciders"]},
+            None if stored["chemicals"] is None else Headings(stored["chemicals"]),
+            PairRules.load(folder / "rules.npz"),
+        )
+
+
+def _all_assigned(labels: Headings, scores: SparseRows) -> Predictions:
+    return Predictions(labels, scores, np.ones(len(scores.columns), bool))

@@ -1,0 +1,176 @@
+"""What the training split teaches about publication types, and the evidence that it gives."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tasks.base.arrays import Array, Ints, SparseRows, distinct, owners
+from tasks.base.batch import Batch
+from tasks.base.headings import Headings
+from tasks.base.lexicon import UNKNOWN, Lexicon
+from tasks.record.decisions import Indexed, years_of
+from tasks.record.examples import batches_of, has_part, latest, read_parts, telling
+from tasks.record.gold import frequent_ids, part_of
+from tasks.record.linear import Linear
+from tasks.record.rows import (
+    from_keys,
+    logit,
+    narrowed,
+    one_hot,
+    scaled,
+    side_by_side,
+    unit_rows,
+)
+from tasks.record.storage import lines_of, load_compressed, save_compressed
+from tasks.text.dataset import Dataset
+
+_FEATURES = 20_000
+_WORDS = 1500
+_DESCRIPTORS = 2500
+_JOURNALS = 6000
+_LEAST_CITATIONS = 5
+_MOST_TYPES = 64
+_LEADING_TYPES = 8
+_PRIOR_CITATIONS = 5
+_LEAST_MARGIN = -1.1
+_LOG_ODDS_PER_MARGIN = 3.5
+_TITLE, _TEXT, _JOURNAL, _MARK, _DESCRIPTOR = 0.2, 0.5, 0.3, 0.5, 0.3
+
+
+@dataclass(frozen=True)
+class TypeInputs:
+    words: Lexicon
+    """The commonest words as written. Tf-idf drops "we" and "was", which tell a type."""
+    journals: Lexicon
+    descriptors: Lexicon
+
+    def journals_of(self, batch: Batch) -> Ints:
+        return self.journals.lookup(_journal_names(batch))
+
+    def of_text(self, batch: Batch) -> SparseRows:
+        tokens, width = batch.tokens, len(self.words)
+        rows, words = owners(tokens.offsets), self.words.lookup(tokens.words.entries)[tokens.ids]
+        keys, common = rows.astype(np.int64) * width + words, words != UNKNOWN
+        in_title = np.arange(len(rows)) < (tokens.offsets[:-1] + tokens.title_lengths)[rows]
+        title, text = (
+            from_keys(own, np.ones(len(own)), len(batch), width)
+            for own in (distinct(keys[common & in_title]), distinct(keys[common]))
+        )
+        parts = [
+            narrowed(batch.features, min(_FEATURES, batch.features.width)),
+            scaled(title, _TITLE),
+            scaled(unit_rows(text), _TEXT),
+            scaled(one_hot(self.journals_of(batch), len(self.journals)), _JOURNAL),
+            scaled(one_hot(_translated(batch).astype(np.int32) - 1, 1), _MARK),
+        ]
+        return side_by_side(parts)
+
+    def of_descriptors(self, chances: SparseRows, headings: Headings) -> SparseRows:
+        columns, which = np.unique(chances.columns, return_inverse=True)
+        places = self.descriptors.lookup(headings.take(columns))[which]
+        known = chances._replace(columns=places, width=len(self.descriptors))
+        return scaled(known.where(places != UNKNOWN), _DESCRIPTOR)
+
+
+@dataclass(frozen=True)
+class TypeModels:
+    inputs: TypeInputs
+    by_text: Linear
+    by_descriptors: Linear
+    counts: Ints
+    """Journals, and then all others, × the types and then all citations."""
+
+    @property
+    def types(self) -> Headings:
+        return self.by_text.labels
+
+    @classmethod
+    def train(cls, data: Dataset) -> Self | None:
+        """From the training split, or None if it has no publication types."""
+        citations = read_parts(data, "train")
+        if not has_part(citations, "publication_types"):
+            return None
+        rows = latest(telling(citations, "publication_types"), "train")
+        citations, tokens = citations.take(rows), data.tokens("train")
+        lists = part_of(citations, "publication_types")
+        types = frequent_ids(pc.list_flatten(lists), _LEAST_CITATIONS, _MOST_TYPES)
+        if not len(types):
+            return None
+        batches = [batch for _, batch in batches_of(data, "train", rows)]
+        names = [name for batch in batches for name in _journal_names(batch)]
+        inputs = TypeInputs(
+            Lexicon(tokens.words.take(np.argsort(-tokens.word_counts(), kind="stable")[:_WORDS])),
+            frequent_ids(pa.array(names), 2, _JOURNALS),
+            frequent_ids(pc.list_flatten(citations["mesh"]), _LEAST_CITATIONS, _DESCRIPTORS),
+        )
+        gold, journals = types.matrix(lists), inputs.journals.lookup(names)
+        counts = np.zeros((len(inputs.journals) + 1, len(types) + 1), np.int32)
+        np.add.at(counts, (journals[gold.entry_rows], gold.columns), 1)
+        np.add.at(counts, (journals, -1), 1)
+        texts = SparseRows.stack([inputs.of_text(batch) for batch in batches])
+        descriptors = inputs.of_descriptors(data.headings.matrix(citations["mesh"]), data.headings)
+        return cls(
+            inputs, Linear.train(texts, gold, types), Linear.train(descriptors, gold, types), counts
+        )
+
+    def evidence(
+        self, batch: Batch, indexed: Indexed, headings: Headings
+    ) -> tuple[SparseRows, dict[str, Array]]:
+        """The candidates, as citations × types, and figures for trees."""
+        margins = self.by_text.margins(self.inputs.of_text(batch))
+        descriptors = self.inputs.of_descriptors(indexed.candidates, headings)
+        totals, in_journal = self.counts.sum(axis=0), self.counts[self.inputs.journals_of(batch)]
+        usual = totals[:-1] / totals[-1]
+        shares = (in_journal[:, :-1] + _PRIOR_CITATIONS * usual) / (
+            in_journal[:, -1:] + _PRIOR_CITATIONS
+        )
+        rows, columns = cells = np.nonzero(margins > _LEAST_MARGIN)
+        candidates = from_keys(rows * len(self.types) + columns, margins[cells], *margins.shape)
+        leading = np.argsort(-usual, kind="stable")[:_LEADING_TYPES]
+        by_descriptors = self.by_descriptors.margins(descriptors)[cells]
+        return candidates, {
+            "start": _LOG_ODDS_PER_MARGIN * candidates.values,
+            "rank": candidates.ranks(),
+            "descriptors": by_descriptors,
+            "text_and_descriptors": candidates.values + by_descriptors / 2,
+            "usual": usual[columns],
+            "journal": shares[cells],
+            "journal.lift": logit(shares[cells]) - logit(usual[columns]),
+            "journal.citations": in_journal[rows, -1],
+            "translated": _translated(batch)[rows],
+            "words": np.diff(batch.tokens.offsets)[rows],
+            "year": years_of(batch)[rows],
+            **{f"svm.{self.types.entries[one]}": margins[rows, one] for one in leading},
+        }
+
+    def save(self, folder: Path) -> None:
+        save_compressed(folder / "inputs.npz", **vars(self.inputs), counts=self.counts)
+        self.by_text.save(folder / "text.npz")
+        self.by_descriptors.save(folder / "descriptors.npz")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        stored = load_compressed(folder / "inputs.npz")
+        counts = stored.pop("counts")
+        inputs = TypeInputs(**{name: Lexicon(lines_of(lines)) for name, lines in stored.items()})
+        return cls(
+            inputs,
+            Linear.load(folder / "text.npz"),
+            Linear.load(folder / "descriptors.npz"),
+            counts,
+        )
+
+
+def _journal_names(batch: Batch) -> list[str]:
+    names = batch.citations["journal"].to_pylist()
+    return [" ".join((name or "").casefold().split()) for name in names]
+
+
+def _translated(batch: Batch) -> Array:
+    """NLM puts a translated title in square brackets."""
+    titles = batch.citations["title"].fill_null("")
+    return np.asarray(pc.match_substring_regex(titles, r"^\[.*\]\W*$"))

@@ -1,0 +1,151 @@
+"""How often training gave each descriptor, and its branches, a star and each qualifier."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from string import ascii_uppercase
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tasks.base.arrays import Array, Flags, Floats, Ints, SparseRows
+from tasks.base.headings import Headings
+from tasks.mesh.vocabulary import Vocabulary
+from tasks.record.gold import GoldHeadings
+from tasks.record.storage import lines_of, load_compressed, save_compressed
+
+_LEVELS = (1, 3, 7)
+"""The lengths of a category, a branch and a sub-branch: C, C08 and C08.127."""
+_BRANCH = 3
+_CATEGORIES = Headings(ascii_uppercase)
+_PRIOR_USES = 6.0
+_PRIOR_DESCRIPTORS = 2.0
+_LEAST_SHOWN = 0.01
+# The last columns of a table of counts, after one for each qualifier.
+_MAJOR, _PAIRS_KNOWN, _MAJOR_KNOWN = -3, -2, -1
+
+
+def _branch_lists(vocabulary: Vocabulary, columns: Array, length: int) -> pa.Array:
+    """The first ``length`` characters of each of these descriptors' tree numbers."""
+    trees = vocabulary.table["trees"].take(columns).combine_chunks()
+    starts = pc.utf8_slice_codeunits(trees.values, 0, length)
+    long_enough = pc.equal(pc.utf8_length(starts), length)
+    return pa.ListArray.from_arrays(trees.offsets, pc.if_else(long_enough, starts, ""))
+
+
+def categories_of(vocabulary: Vocabulary, columns: Array) -> SparseRows:
+    """These descriptors × the letters that their tree numbers start with."""
+    used, which = np.unique(columns, return_inverse=True)
+    return _CATEGORIES.matrix(_branch_lists(vocabulary, used, 1)).take(which)
+
+
+def in_category_d(vocabulary: Vocabulary, columns: Array) -> Flags:
+    """Whether each descriptor is among Chemicals and Drugs."""
+    categories = categories_of(vocabulary, columns)
+    return np.diff(categories.where(categories.columns == _CATEGORIES.numbers["D"]).offsets) > 0
+
+
+class Rates(NamedTuple):
+    """Some descriptors × the qualifiers and then the star."""
+
+    counts: Floats
+    uses: Floats
+    prior: Floats
+    """The share among the other descriptors of its branches."""
+    in_branch: Array
+    """Whether any of those had it."""
+    branches: list[SparseRows]
+    """For each level, the descriptors × ``Usage.branches``."""
+
+    def shares(self, cells: Any = ..., own: Array | None = None) -> Floats:
+        """Smoothed. Training citations give their ``own`` answers, which are left out."""
+        counts, uses = self.counts[cells], self.uses[cells]
+        if own is not None:
+            counts, uses = counts - own, uses - 1
+        shares: Floats = (counts + _PRIOR_USES * self.prior[cells]) / (uses + _PRIOR_USES)
+        return shares
+
+
+@dataclass(frozen=True)
+class Usage:
+    descriptors: Headings
+    qualifiers: Headings
+    branches: Headings
+    counts: Ints
+    """``descriptors``, and then a row of zeros, × the qualifiers and the three further counts."""
+    branch_counts: Floats
+    """As ``counts``, with each descriptor weighing about one, so that no common one prevails."""
+    totals: Floats
+    """One row: the same for all descriptors."""
+
+    @classmethod
+    def count(cls, gold: GoldHeadings, vocabulary: Vocabulary, qualifiers: Headings) -> Self:
+        columns, rows = np.unique(gold.assigned.columns, return_inverse=True)
+        counts = np.zeros((len(columns) + 1, len(qualifiers) + 3), np.int32)
+        np.add.at(counts, (rows[gold.pairs.entry_rows], gold.pairs.columns), 1)
+        for place, flags in enumerate((gold.major, gold.pairs_known, gold.major_known), _MAJOR):
+            counts[:, place] = np.bincount(rows[flags], minlength=len(counts))
+        levels = [_branch_lists(vocabulary, columns, length) for length in _LEVELS]
+        branches = Headings(one for lists in levels for one in lists.values.to_pylist() if one)
+        damped = _damped(counts[:-1]).astype(np.float64)
+        summed = sum(branches.matrix(lists).to_scipy().T @ damped for lists in levels)
+        descriptors = Headings(vocabulary.headings.take(columns))
+        return cls(
+            descriptors,
+            qualifiers,
+            branches,
+            counts,
+            np.array(summed, np.float32),
+            damped.sum(axis=0, keepdims=True).astype(np.float32),
+        )
+
+    def rates(self, vocabulary: Vocabulary, columns: Ints) -> Rates:
+        """For these columns of any vocabulary."""
+        counts = self.counts[self.descriptors.lookup(vocabulary.headings.take(columns))]
+        own, branches = _damped(counts), []
+        everywhere = self.totals
+        prior = everywhere[:, :_PAIRS_KNOWN] / (_uses(everywhere) + 1)
+        for length in _LEVELS:
+            branches.append(self.branches.matrix(_branch_lists(vocabulary, columns, length)))
+            sizes, others = np.diff(branches[-1].offsets), np.zeros_like(own)
+            for place in range(sizes.max(initial=0)):
+                rows = np.flatnonzero(sizes > place)
+                which = branches[-1].columns[branches[-1].offsets[rows] + place]
+                others[rows] += np.maximum(self.branch_counts[which] - own[rows], 0)
+            prior = others[:, :_PAIRS_KNOWN] + _PRIOR_DESCRIPTORS * prior
+            prior /= _uses(others) + _PRIOR_DESCRIPTORS
+            if length == _BRANCH:
+                in_branch = others[:, :_PAIRS_KNOWN] > _LEAST_SHOWN
+        shown = counts.astype(np.float32)
+        return Rates(shown[:, :_PAIRS_KNOWN], _uses(shown), prior, in_branch, branches)
+
+    def save(self, path: Path) -> None:
+        save_compressed(path, **vars(self))
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        stored = load_compressed(path)
+        ids = (
+            Headings(lines_of(stored[name])) for name in ("descriptors", "qualifiers", "branches")
+        )
+        descriptors, qualifiers, branches = ids
+        return cls(
+            descriptors,
+            qualifiers,
+            branches,
+            stored["counts"],
+            stored["branch_counts"],
+            stored["totals"],
+        )
+
+
+def _damped(counts: Array) -> Floats:
+    uses = counts[:, _PAIRS_KNOWN:].max(axis=1, keepdims=True)
+    damped: Floats = counts.astype(np.float32) / (uses + _PRIOR_USES).astype(np.float32)
+    return damped
+
+
+def _uses(counts: Floats) -> Floats:
+    """For each qualifier and the star, the uses of which the source could tell."""
+    return np.repeat(counts[:, _PAIRS_KNOWN:], [counts.shape[1] + _MAJOR, 1], axis=1)
