@@ -92,8 +92,13 @@ class ConceptIndex:
         keys = distinct((keys | np.array(payloads, np.int64))[(keys >= 0) & (told > 0)])
         descriptors = Headings(one for concept in rows for one in concept.descriptors)
         mapped = descriptors.matrix(pa.array([concept.descriptors for concept in rows], ID_LISTS))
-        table = pa.table({"ui": [row.ui for row in rows], "name": [row.name for row in rows]})
-        labels = _parquet(table, "DELTA_BYTE_ARRAY", _BLOCK)
+        # A concept whose names are all too long to be found needs none, and those are the longest.
+        findable = np.bincount(keys & _SHORTENED - 1, minlength=len(rows)) > 0
+        names = pa.array([row.name for row in rows], pa.string(), mask=~findable)
+        table = pa.table({"ui": pa.array([row.ui for row in rows], pa.string()), "name": names})
+        encodings = {"ui": "DELTA_BYTE_ARRAY", "name": "DELTA_LENGTH_BYTE_ARRAY"}
+        labels = _parquet(table, encodings, _BLOCK)
+        mapped = mapped.where(findable[mapped.entry_rows])
         return cls(keys, descriptors, mapped, organisms, labels)
 
     def __len__(self) -> int:
@@ -166,7 +171,7 @@ class ConceptIndex:
             columns=self.mapped.columns.astype(np.min_scalar_type(len(self.descriptors))),
             organisms=self.organisms,
         )
-        keys = _parquet(pa.table({"key": self.keys}), "DELTA_BINARY_PACKED", 1 << 26)
+        keys = _parquet(pa.table({"key": self.keys}), {"key": "DELTA_BINARY_PACKED"}, 1 << 26)
         (folder / "keys.parquet").write_bytes(keys)
         (folder / "labels.parquet").write_bytes(self.labels)
 
@@ -182,12 +187,8 @@ class ConceptIndex:
         )
 
 
-def _parquet(table: pa.Table, encoding: str, block: int) -> bytes:
+def _parquet(table: pa.Table, encodings: dict[str, str], block: int) -> bytes:
     sink = pa.BufferOutputStream()
-    packing = (
-        {"compression": "zstd", "compression_level": 9}
-        if table.num_columns > 1
-        else {"compression": "none"}
-    )
-    pq.write_table(table, sink, block, use_dictionary=False, column_encoding=encoding, **packing)
+    packing = {"compression": "zstd", "compression_level": 9, "use_dictionary": False}
+    pq.write_table(table, sink, block, column_encoding=encodings, **packing)
     return bytes(sink.getvalue())

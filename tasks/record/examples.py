@@ -14,8 +14,8 @@ from tasks.text.dataset import Dataset
 
 LEAST_CITATIONS = 30
 """With fewer that tell a part, in either split, the model goes without it."""
-MOST_CITATIONS: dict[SplitName, int] = {"train": 100_000, "validation": 10_000}
 _BLOCK = 10_000
+MOST_CITATIONS: dict[SplitName, int] = {"train": 100_000, "validation": _BLOCK}
 
 
 def read_parts(data: Dataset, split: SplitName) -> pa.Table:
@@ -25,7 +25,8 @@ def read_parts(data: Dataset, split: SplitName) -> pa.Table:
 
 def telling(citations: pa.Table, *parts: str) -> Flags:
     """Whether each citation tells any of these parts."""
-    return np.logical_or.reduce([known_in(part_of(citations, part)) for part in parts])  # type: ignore[no-any-return]
+    told: Flags = np.any([known_in(part_of(citations, part)) for part in parts], axis=0)
+    return told
 
 
 def has_part(citations: pa.Table, part: str) -> bool:
@@ -45,12 +46,15 @@ def take_tokens(tokens: Tokens, rows: Array) -> Tokens:
     return taken.slice(0, len(rows))
 
 
-def batches_of(data: Dataset, split: SplitName, rows: Array) -> Iterator[tuple[Array, Batch]]:
-    """These ascending rows of a split in batches, each with its rows."""
+def batches_of(data: Dataset, split: SplitName, rows: Array) -> Iterator[tuple[int, Batch]]:
+    """These ascending rows of a split in batches, each with its first place among them."""
     tokens, features = data.tokens(split), data.features(split)
     # Abstracts would be most of the memory, and their tokens are all that is read.
     citations = data.citations(split, *(field for field in FIELDS if field != "abstract"))
     citations = citations.append_column("abstract", pa.nulls(len(citations), pa.string()))
     for start in range(0, len(rows), _BLOCK):
         own = rows[start : start + _BLOCK]
-        yield own, Batch(citations.take(own), take_tokens(tokens, own), partial(features.take, own))
+        yield (
+            start,
+            Batch(citations.take(own), take_tokens(tokens, own), partial(features.take, own)),
+        )

@@ -98,7 +98,7 @@ class HeadingInputs:
         )
         in_title = _TITLE_BRANCHES * np.minimum(figures[:, _TITLE_CLAIM], 1)
         together = [
-            scaled(narrowed(batch.features, min(_FEATURES, batch.features.width)), _TEXT),
+            scaled(narrowed(batch.features, _FEATURES), _TEXT),
             scaled(identity, sizes**-0.5)._replace(offsets=identity.offsets[first]),
             summed_runs(scaled(branches, sizes**-0.5), first),
             summed_runs(scaled(branches, in_title), first),

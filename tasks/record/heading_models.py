@@ -14,18 +14,17 @@ from tasks.mesh.vocabulary import Vocabulary
 from tasks.record.cues import CueWords
 from tasks.record.decisions import Indexed, years_of
 from tasks.record.examples import batches_of, has_part, latest, read_parts, take_tokens, telling
-from tasks.record.gold import GoldHeadings, frequent_ids, part_of, qualifiers_of
+from tasks.record.gold import GoldHeadings, part_of, qualifiers_of
 from tasks.record.heading_inputs import Described, HeadingInputs
-from tasks.record.linear import Linear
+from tasks.record.labels import QUALIFIER_NAMES
 from tasks.record.mentions import FIGURES
 from tasks.record.network import Inputs, Network
-from tasks.record.rows import greatest, logit, narrowed, summed_runs
+from tasks.record.qualifier_svms import FEATURES, QualifierSvms
+from tasks.record.rows import greatest, logit, narrowed
 from tasks.record.rules import PairRules
-from tasks.record.usage import Usage, categories_of
+from tasks.record.usage import Usage, first_categories
 from tasks.text.dataset import Dataset
 
-_SVM_FEATURES = 20_000
-_MOST_QUALIFIERS = 128
 _LEAST_CHANCE = 0.015
 _OF_THE_HEADING = (
     *("network", "chance", "score", "count", "uses", "pairs", "best_pair", "category"),
@@ -34,7 +33,7 @@ _OF_THE_HEADING = (
 
 
 class HeadingEvidence(NamedTuple):
-    """Figures for trees. ``start`` is the first guess at the log-odds."""
+    """Figures for trees, for each assigned descriptor and for each candidate pair."""
 
     of_headings: dict[str, Array]
     pairs: SparseRows
@@ -46,12 +45,11 @@ class HeadingEvidence(NamedTuple):
 class HeadingModels:
     inputs: HeadingInputs
     network: Network
-    svms: Linear
-    """Whether a citation has each qualifier at all."""
+    svms: QualifierSvms
 
     @property
     def qualifiers(self) -> Headings:
-        return self.svms.labels
+        return self.inputs.usage.qualifiers
 
     @classmethod
     def train(cls, data: Dataset, seed: int) -> Self | None:
@@ -60,25 +58,26 @@ class HeadingModels:
         if not has_part(citations, "major") and not has_part(citations, "subheadings"):
             return None
         pairs = pc.list_flatten(part_of(citations, "subheadings"))
-        qualifiers = frequent_ids(qualifiers_of(pairs), most=_MOST_QUALIFIERS)
+        # Old records have qualifiers that MeSH has since retired.
+        qualifiers = Headings(QUALIFIER_NAMES.keys() & pc.unique(qualifiers_of(pairs)).to_pylist())
         usage = Usage.count(
             GoldHeadings.of(citations, data.headings, qualifiers), vocabulary, qualifiers
         )
         rows = latest(telling(citations, "major", "subheadings"), "train")
-        tokens = take_tokens(data.tokens("train"), rows)
-        cues = CueWords.learn(
-            vocabulary, tokens, data.headings.matrix(citations["mesh"].take(rows))
+        citations, tokens = citations.take(rows), take_tokens(data.tokens("train"), rows)
+        cues = CueWords.learn(vocabulary, tokens, data.headings.matrix(citations["mesh"]))
+        features, gold = (
+            data.features("train"),
+            GoldHeadings.of(citations, data.headings, qualifiers),
         )
-        inputs, parts, texts, present = HeadingInputs.of(usage, cues), [], [], []
-        for own, batch in batches_of(data, "train", rows):
-            gold = GoldHeadings.of(citations.take(own), data.headings, qualifiers)
+        features = narrowed(features.take(rows), FEATURES)
+        categories = first_categories(vocabulary, gold.assigned.columns)
+        svms = QualifierSvms.train(features, gold, categories, qualifiers)
+        del features, tokens
+        inputs, parts = HeadingInputs.of(usage, cues), []
+        for start, batch in batches_of(data, "train", rows):
+            gold = GoldHeadings.of(citations.slice(start, len(batch)), data.headings, qualifiers)
             parts.append(inputs.describe(batch, gold.assigned, vocabulary, gold=gold))
-            known = np.flatnonzero(telling(citations.take(own), "subheadings"))
-            width = min(_SVM_FEATURES, batch.features.width)
-            texts.append(narrowed(batch.features.take(known), width))
-            present.append(summed_runs(gold.pairs, gold.assigned.offsets).take(known))
-        svms = Linear.train(SparseRows.stack(texts), SparseRows.stack(present), qualifiers)
-        del texts
         right = np.concatenate([part.right for part in parts])
         return cls(inputs, Network.train(_stacked(parts), right, seed), svms)
 
@@ -93,7 +92,7 @@ class HeadingModels:
         pairs = asked._replace(values=chances, width=max(star, 1)).where(likely)
         rows, entries, major = assigned.entry_rows, pairs.entry_rows, chances[is_star]
         expected = major * indexed.chances
-        categories = categories_of(vocabulary, assigned.columns)
+        categories = first_categories(vocabulary, assigned.columns)
         of_headings: dict[str, Array] = {
             **dict(zip(FIGURES, described.figures.T, strict=True)),
             "start": logit(expected),
@@ -108,15 +107,15 @@ class HeadingModels:
             "uses": described.uses,
             "pairs": np.bincount(entries, pairs.values, len(rows)),
             "best_pair": greatest(entries, pairs.values, len(rows)),
-            "category": greatest(
-                categories.entry_rows, categories.width - categories.columns, len(rows)
-            ),
+            "category": categories,
             "title_words": batch.tokens.title_lengths[rows],
             "year": years_of(batch)[rows],
         }
         cells = rows[entries].astype(np.int64) * star + pairs.columns
         joint = pairs.values * indexed.chances[entries]
-        margins = self.svms.margins(batch.features).ravel()[cells]
+        margins, in_category = self.svms.margins(
+            batch.features, rows[entries], categories[entries], pairs.columns, self.qualifiers
+        )
         best_of_qualifier = greatest(cells, pairs.values, len(batch) * star)[cells]
         of_pairs = {
             **{f"heading.{name}": of_headings[name][entries] for name in _OF_THE_HEADING},
@@ -133,18 +132,20 @@ class HeadingModels:
             "qualifier.count": np.bincount(cells)[cells],
             "svm": margins,
             "svm.rank": pairs._replace(values=margins).ranks(),
-            "svm.and_network": 2 * margins + log_odds[likely],
+            "svm.category": in_category,
+            "svm.category.rank": pairs._replace(values=in_category).ranks(),
+            "svm.and_network": margins + in_category + log_odds[likely],
         }
         return HeadingEvidence(of_headings, pairs, of_pairs)
 
     def save(self, folder: Path) -> None:
         self.inputs.save(folder)
         self.network.save(folder / "network.npz")
-        self.svms.save(folder / "svms.npz")
+        self.svms.save(folder / "svms")
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        network, svms = Network.load(folder / "network.npz"), Linear.load(folder / "svms.npz")
+        network, svms = Network.load(folder / "network.npz"), QualifierSvms.load(folder / "svms")
         return cls(HeadingInputs.load(folder), network, svms)
 
 

@@ -14,7 +14,7 @@ from tasks.record.storage import lines_of, load_compressed, save_compressed
 _COST = 0.3
 _TOLERANCE = 0.5
 """Trees read the margins, and do no better with more exact ones."""
-_STEP = 0.04
+_STEP = 0.08
 
 
 @kernel
@@ -43,6 +43,8 @@ class Linear:
         from tasks.members.linear.examples import Examples
         from tasks.members.linear.solver import Problem, solve
 
+        if not len(labels):
+            return cls(labels, np.zeros((0, 0), np.int8), np.zeros(0, np.float32))
         citations = gold.transpose()
         problems = (
             Problem(label, citations.row(label)[0], _COST, _COST)

@@ -71,10 +71,12 @@ class RecordModel:
     def predict(
         self, batch: Batch, predictions: Predictions, given: SparseRows | None = None
     ) -> Record:
-        """The record around the assigned descriptors. Its columns must be the vocabulary's.
+        """The record around the assigned descriptors, over the vocabulary's columns.
 
         ``given`` descriptors, such as the gold ones, replace those and are taken to be right.
         """
+        if predictions.headings != self.vocabulary.headings:
+            predictions = predictions.reindex(self.vocabulary.headings)
         indexed = self.calibration.apply(predictions, given)
         assigned = predictions.decisions if given is None else given
         record = Record(_all_assigned(self.vocabulary.headings, assigned))

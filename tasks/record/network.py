@@ -1,7 +1,7 @@
 """A network of one hidden layer over sparse inputs, which scores chosen outputs of each entry.
 
-An entry is one descriptor of one citation. Its hidden units come from two sums of inputs: the
-citation's, which all its entries share, and its own.
+An entry is one descriptor of one citation. Its hidden units are the rectified sum of the
+citation's inputs, which all its entries share, and its own.
 """
 
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from tasks.kernels.compiled import fast_kernel
 from tasks.record.storage import load_compressed, save_compressed
 from tasks.runtime.progress import track
 
-UNITS = 64
+UNITS = 128
 _EPOCHS = 8
 _MOST_STEPS = 2_500_000
 """Entries seen in all: a large corpus needs fewer passes."""
@@ -27,7 +27,7 @@ _FIRST_SQUARES = 0.01
 _FIRST_SPREAD = 0.1
 _FIRST_BIAS = 0.3
 _NEGLIGIBLE = 0.003
-_LEVELS = 15
+_LEVELS = 7
 """Weights are stored as this many steps either side of zero."""
 
 

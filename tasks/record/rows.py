@@ -56,8 +56,8 @@ def from_keys(keys: Array, values: Array, height: int, width: int) -> SparseRows
 
 
 def narrowed(matrix: SparseRows, width: int) -> SparseRows:
-    """The first ``width`` columns."""
-    return matrix.where(matrix.columns < width)._replace(width=width)
+    """At most the first ``width`` columns."""
+    return matrix.where(matrix.columns < width)._replace(width=min(width, matrix.width))
 
 
 def greatest(groups: Array, values: Array, size: int) -> Floats:

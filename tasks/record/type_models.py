@@ -61,7 +61,7 @@ class TypeInputs:
             for own in (distinct(keys[common & in_title]), distinct(keys[common]))
         )
         parts = [
-            narrowed(batch.features, min(_FEATURES, batch.features.width)),
+            narrowed(batch.features, _FEATURES),
             scaled(title, _TITLE),
             scaled(unit_rows(text), _TEXT),
             scaled(one_hot(self.journals_of(batch), len(self.journals)), _JOURNAL),

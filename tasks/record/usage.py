@@ -34,15 +34,21 @@ def _branch_lists(vocabulary: Vocabulary, columns: Array, length: int) -> pa.Arr
     return pa.ListArray.from_arrays(trees.offsets, pc.if_else(long_enough, starts, ""))
 
 
-def categories_of(vocabulary: Vocabulary, columns: Array) -> SparseRows:
-    """These descriptors × the letters that their tree numbers start with."""
+def _categories(vocabulary: Vocabulary, columns: Array) -> SparseRows:
     used, which = np.unique(columns, return_inverse=True)
     return _CATEGORIES.matrix(_branch_lists(vocabulary, used, 1)).take(which)
 
 
+def first_categories(vocabulary: Vocabulary, columns: Array) -> Array:
+    """The code of the first letter among each descriptor's tree numbers, or 0 if it has none."""
+    categories = _categories(vocabulary, columns)
+    first = np.append(categories.columns, 0)[categories.offsets[:-1]] + ord("A")
+    return np.where(np.diff(categories.offsets) > 0, first, 0)
+
+
 def in_category_d(vocabulary: Vocabulary, columns: Array) -> Flags:
     """Whether each descriptor is among Chemicals and Drugs."""
-    categories = categories_of(vocabulary, columns)
+    categories = _categories(vocabulary, columns)
     return np.diff(categories.where(categories.columns == _CATEGORIES.numbers["D"]).offsets) > 0
 
 
