@@ -19,21 +19,36 @@ from tasks.base.arrays import (
     Ints,
     Offsets,
     SparseRows,
+    all_within,
     distinct,
     offsets_of,
     owners,
+    require,
 )
 from tasks.base.batch import Tokens
 from tasks.base.errors import InputError
 from tasks.base.headings import Headings
-from tasks.record.concept_reading import Concept
+from tasks.io.arrays import load_array, save_arrays
+from tasks.mesh.concepts import Concept
 from tasks.record.gold import ID_LISTS
 from tasks.record.hashes import PAYLOAD_BITS, Words, filter_of, filtered_runs, name_keys
-from tasks.record.labels import ORGANISMS
-from tasks.record.storage import lines_of, load_compressed, save_compressed
 from tasks.text.stems import STOP_WORDS
 from tasks.text.tokens import tokenise_texts
 
+ORGANISMS = {
+    "human": "D006801",
+    "mouse": "D051379",
+    "rat": "D051381",
+    "Drosophila": "D004330",
+    "zebrafish": "D015027",
+    "C elegans": "D017173",
+    "S cerevisiae": "D012441",
+    "S pombe": "D012568",
+    "Arabidopsis": "D017360",
+    "E coli": "D004926",
+    "Xenopus": "D014981",
+}
+"""The descriptor for each ending of a concept's name, as in "TREM2 protein, mouse"."""
 _SHORTENED = 1 << PAYLOAD_BITS - 1
 """A key's payload is this flag and the concept's number."""
 _BLOCK = 8192
@@ -85,21 +100,23 @@ class ConceptIndex:
                     organisms[number] = list(ORGANISMS).index(parts[2]) + 1
         tokens = tokenise_texts(texts, [""] * len(texts))
         keys = name_keys(Words.of(tokens.words.entries), tokens.ids, tokens.offsets)
-        telling = [
+        distinctive = [
             len(w) > 1 and not w.isdigit() and w not in STOP_WORDS for w in tokens.words.entries
         ]
-        told = np.bincount(owners(tokens.offsets), np.array(telling, bool)[tokens.ids], len(keys))
-        keys = distinct((keys | np.array(payloads, np.int64))[(keys >= 0) & (told > 0)])
+        distinctive_words = np.bincount(
+            owners(tokens.offsets), np.array(distinctive, bool)[tokens.ids], len(keys)
+        )
+        keys = distinct(
+            (keys | np.array(payloads, np.int64))[(keys >= 0) & (distinctive_words > 0)]
+        )
         descriptors = Headings(one for concept in rows for one in concept.descriptors)
         mapped = descriptors.matrix(pa.array([concept.descriptors for concept in rows], ID_LISTS))
         # A concept whose names are all too long to be found needs none, and those are the longest.
         findable = np.bincount(keys & _SHORTENED - 1, minlength=len(rows)) > 0
         names = pa.array([row.name for row in rows], pa.string(), mask=~findable)
         table = pa.table({"ui": pa.array([row.ui for row in rows], pa.string()), "name": names})
-        encodings = {"ui": "DELTA_BYTE_ARRAY", "name": "DELTA_LENGTH_BYTE_ARRAY"}
-        labels = _parquet(table, encodings, _BLOCK)
         mapped = mapped.where(findable[mapped.entry_rows])
-        return cls(keys, descriptors, mapped, organisms, labels)
+        return cls(keys, descriptors, mapped, organisms, _packed(table))
 
     def __len__(self) -> int:
         return len(self.organisms)
@@ -164,31 +181,23 @@ class ConceptIndex:
         return matrix._replace(columns=columns, width=len(self))
 
     def save(self, folder: Path) -> None:
-        save_compressed(
-            folder / "mapped.npz",
-            descriptors=self.descriptors,
-            sizes=np.diff(self.mapped.offsets).astype(np.uint16),
-            columns=self.mapped.columns.astype(np.min_scalar_type(len(self.descriptors))),
-            organisms=self.organisms,
-        )
-        keys = _parquet(pa.table({"key": self.keys}), {"key": "DELTA_BINARY_PACKED"}, 1 << 26)
-        (folder / "keys.parquet").write_bytes(keys)
+        save_arrays(folder, keys=self.keys, organisms=self.organisms)
+        self.descriptors.save(folder / "descriptors.txt")
+        self.mapped.save(folder / "mapped")
         (folder / "labels.parquet").write_bytes(self.labels)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        stored = load_compressed(folder / "mapped.npz")
-        descriptors, columns = Headings(lines_of(stored["descriptors"])), stored["columns"]
-        rows = offsets_of(stored["sizes"]), columns.astype(np.int32), np.ones(len(columns), "f4")
-        keys = np.array(pq.ParquetFile(folder / "keys.parquet").read(use_threads=False)["key"])
-        labels = (folder / "labels.parquet").read_bytes()
-        return cls(
-            keys, descriptors, SparseRows(*rows, len(descriptors)), stored["organisms"], labels
-        )
+        keys, organisms = load_array(folder, "keys"), load_array(folder, "organisms")
+        require(keys.ndim == 1 and all_within(keys, 0, 1 << 63), "its names are out of range")
+        descriptors = Headings.load(folder / "descriptors.txt")
+        mapped = SparseRows.load(folder / "mapped", len(organisms), len(descriptors))
+        return cls(keys, descriptors, mapped, organisms, (folder / "labels.parquet").read_bytes())
 
 
-def _parquet(table: pa.Table, encodings: dict[str, str], block: int) -> bytes:
+def _packed(labels: pa.Table) -> bytes:
     sink = pa.BufferOutputStream()
+    encodings = {"ui": "DELTA_BYTE_ARRAY", "name": "DELTA_LENGTH_BYTE_ARRAY"}
     packing = {"compression": "zstd", "compression_level": 9, "use_dictionary": False}
-    pq.write_table(table, sink, block, column_encoding=encodings, **packing)
+    pq.write_table(labels, sink, _BLOCK, column_encoding=encodings, **packing)
     return bytes(sink.getvalue())

@@ -14,24 +14,23 @@ from tasks.base.errors import ModelError
 from tasks.base.headings import Headings
 from tasks.base.lexicon import UNKNOWN
 from tasks.base.predictions import Predictions
-from tasks.record.concept_index import ConceptIndex
-from tasks.record.decisions import Decider, Examples, Indexed, years_of
+from tasks.io.arrays import load_array, save_arrays
+from tasks.record.classifier import Classifier, Descriptors, Examples, years_of
+from tasks.record.concept_index import ORGANISMS, ConceptIndex
 from tasks.record.examples import read_parts
 from tasks.record.gold import known_in, part_of
-from tasks.record.labels import ORGANISMS
 from tasks.record.rows import from_keys, greatest, logit
-from tasks.record.storage import load_compressed, save_compressed
 from tasks.text.dataset import Dataset
 
 _SEEN, _MAPPED, _KNOWN, _RIGHT = range(4)
 """Citations with a name: all, those with a mapped descriptor, with known substances, with it."""
 _PRIOR_CITATIONS = 2
-_LEAST_CHANCE = 0.002
-_LEAST_DESCRIPTOR_CHANCE = 0.03
+_LEAST_PROBABILITY = 0.002
+_LEAST_DESCRIPTOR_PROBABILITY = 0.03
 _SLICES_FOR_TREES = 3
 
 
-class Named(NamedTuple):
+class NamedConcepts(NamedTuple):
     """The concepts that citations name. An entry has its least ambiguous, longest name."""
 
     concepts: SparseRows
@@ -80,7 +79,7 @@ class ConceptModels:
     """One row: the training citations that list each concept."""
     usual: Floats
     """The mean name's shares of mapped descriptors and of right concepts."""
-    trees: Decider | None
+    trees: Classifier | None
     """None if training listed no substances."""
 
     @classmethod
@@ -91,9 +90,9 @@ class ConceptModels:
         listed, known = index.matrix(substances), known_in(substances)
         gold = index.descriptors.matrix(citations["mesh"])
         counts = np.zeros((len(index.keys), 4), np.int32)
-        last: deque[tuple[Named, Array]] = deque(maxlen=_SLICES_FOR_TREES)
+        last: deque[tuple[NamedConcepts, Array]] = deque(maxlen=_SLICES_FOR_TREES)
         for start, tokens in data.tokens("train").slices("finding concepts"):
-            named, span = Named.find(index, tokens), (start, start + len(tokens))
+            named, span = NamedConcepts.find(index, tokens), (start, start + len(tokens))
             rows, mapped = named.concepts.entry_rows, index.mapped.take(named.concepts.columns)
             hits = gold.slice(*span).values_at(_places(mapped, rows))
             own = np.ones((len(rows), 4), np.int32)
@@ -114,11 +113,11 @@ class ConceptModels:
         parts = []
         for named, own in last:
             evidence = made._rate(named, own)
-            keep = (own[:, _KNOWN] > 0) & (evidence["share"] >= _LEAST_CHANCE)
+            keep = (own[:, _KNOWN] > 0) & (evidence["share"] >= _LEAST_PROBABILITY)
             parts.append(Examples(evidence, own[:, _RIGHT] > 0, 0).where(keep))
-        return replace(made, trees=Decider.fit([Examples.join(parts)], 80, 5, seed))
+        return replace(made, trees=Classifier.fit([Examples.join(parts)], 80, 5, seed))
 
-    def _rate(self, named: Named, own: Array | None = None) -> dict[str, Array]:
+    def _rate(self, named: NamedConcepts, own: Array | None = None) -> dict[str, Array]:
         """Training citations give their ``own`` counts, which are left out."""
         places, seen = positions_in(named.names, self.names)
         counts = self.counts[np.where(seen, places, -1)]
@@ -147,10 +146,12 @@ class ConceptModels:
 
     def descriptors(self, batch: Batch, headings: Headings) -> Predictions:
         """The descriptors that the named concepts map to, each scored by its best name's share."""
-        named = Named.find(self.index, batch.tokens)
+        named = NamedConcepts.find(self.index, batch.tokens)
         evidence, mapped = self._rate(named), self._mapped(named.concepts, headings)
         shares = evidence["mapped_share"][mapped.entry_rows]
-        order = np.argsort(-shares, kind="stable")[: np.sum(shares >= _LEAST_DESCRIPTOR_CHANCE)]
+        order = np.argsort(-shares, kind="stable")[
+            : np.sum(shares >= _LEAST_DESCRIPTOR_PROBABILITY)
+        ]
         entries, scores = mapped.entry_rows[order], shares[order]
         figures = (
             "whole_mentions",
@@ -173,59 +174,51 @@ class ConceptModels:
         )
 
     def evidence(
-        self, batch: Batch, indexed: Indexed, headings: Headings
+        self, batch: Batch, descriptors: Descriptors, headings: Headings
     ) -> tuple[SparseRows, dict[str, Array]]:
         """The candidates, as citations × concepts, and figures for trees."""
-        named = Named.find(self.index, batch.tokens)
+        named = NamedConcepts.find(self.index, batch.tokens)
         evidence = self._rate(named)
-        keep = evidence["share"] >= _LEAST_CHANCE
+        keep = evidence["share"] >= _LEAST_PROBABILITY
         evidence = {name: values[keep] for name, values in evidence.items()}
-        chances = self.trees.chances(evidence) if self.trees else evidence["share"]
-        concepts = named.concepts.where(keep)._replace(values=chances.astype(np.float32))
+        probabilities = self.trees.probabilities(evidence) if self.trees else evidence["share"]
+        concepts = named.concepts.where(keep)._replace(values=probabilities.astype(np.float32))
         rows, mapped = concepts.entry_rows, self._mapped(concepts, headings)
-        of_mapped = indexed.candidates.values_at(_places(mapped, rows))
+        of_mapped = descriptors.candidates.values_at(_places(mapped, rows))
         organisms = headings.lookup(["", *ORGANISMS.values()])[evidence["organism"]]
-        of_organism = indexed.candidates.values_at(
+        of_organism = descriptors.candidates.values_at(
             rows.astype(np.int64) * len(headings) + organisms
         )
         sizes = np.maximum(np.diff(mapped.offsets), 1)
         return concepts, {
             **evidence,
-            "start": logit(chances),
+            "start": logit(probabilities),
             "rank": concepts.ranks(),
-            "others": np.bincount(rows, chances)[rows] - chances,
+            "others": np.bincount(rows, probabilities)[rows] - probabilities,
             "mapped.best": greatest(mapped.entry_rows, of_mapped, len(rows)),
             "mapped.mean": np.bincount(mapped.entry_rows, of_mapped, len(rows)) / sizes,
-            "organism.chance": np.where(organisms == UNKNOWN, 1, of_organism),
+            "organism.probability": np.where(organisms == UNKNOWN, 1, of_organism),
             "year": years_of(batch)[rows],
         }
 
     def save(self, folder: Path) -> None:
         """Without the index."""
-        save_compressed(
-            folder / "counts.npz",
-            digest=np.array(self.index.digest, np.uint64),
-            gaps=np.diff(self.names, prepend=0).astype(np.int32),
-            counts=self.counts,
-            listed=self.listed.columns,
-            uses=self.listed.values,
-            usual=self.usual,
-        )
+        digest = np.array([self.index.digest], np.uint64)
+        save_arrays(folder, digest=digest, names=self.names, counts=self.counts, usual=self.usual)
+        self.listed.save(folder / "listed")
         if self.trees:
             self.trees.save(folder / "trees")
 
     @classmethod
     def load(cls, folder: Path, index: ConceptIndex) -> Self:
-        stored = load_compressed(folder / "counts.npz")
-        if int(stored["digest"]) != index.digest:
+        if int(load_array(folder, "digest")[0]) != index.digest:
             raise ModelError(
                 f"{folder} was trained with other supplementary concepts; train again."
             )
-        listed = from_keys(stored["listed"], stored["uses"], 1, len(index))
-        trees = Decider.load(folder / "trees") if (folder / "trees").exists() else None
-        return cls(
-            index, np.cumsum(stored["gaps"]), stored["counts"], listed, stored["usual"], trees
-        )
+        names, counts, usual = (load_array(folder, name) for name in ("names", "counts", "usual"))
+        listed = SparseRows.load(folder / "listed", 1, len(index))
+        trees = Classifier.load(folder / "trees") if (folder / "trees").exists() else None
+        return cls(index, names, counts, listed, usual, trees)
 
 
 def _places(mapped: SparseRows, rows: Array) -> Array:

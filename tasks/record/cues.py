@@ -10,17 +10,26 @@ from typing import Self
 
 import numpy as np
 
-from tasks.base.arrays import Array, Floats, Ints, SparseRows, distinct, offsets_of, owners
+from tasks.base.arrays import (
+    Array,
+    Floats,
+    Ints,
+    SparseRows,
+    distinct,
+    offsets_of,
+    owners,
+    require,
+)
 from tasks.base.batch import Tokens
 from tasks.base.lexicon import UNKNOWN, Lexicon
+from tasks.io.arrays import load_array, save_arrays
 from tasks.members.terms.forms import CONNECTIVES, forms_of
 from tasks.mesh.vocabulary import Vocabulary
 from tasks.record.mentions import COMMON_WORDS, CONTEXT_WIDTH, Cues, describe_mentions
-from tasks.record.storage import lines_of, load_compressed, save_compressed
 from tasks.text.tokens import tokenise_texts
 
 _LEAST_SHARE = 0.12
-_SHARE_STEPS = 50
+_SHARE_STEPS = 32
 _LEAST_TOGETHER = 3
 _LEAST_PRECISION = 0.1
 _LEAST_LIFT = 2.0
@@ -64,7 +73,7 @@ class CueWords:
         cues = Cues(
             offsets_of(np.bincount(rows, minlength=len(vocabulary) + 1)),
             renumbered[columns],
-            _from_steps(np.rint(every_share * _SHARE_STEPS)),
+            np.rint(every_share * _SHARE_STEPS) / np.float32(_SHARE_STEPS),
             together.values_at(keys).astype(np.int32),
             citations[kept].astype(np.int32),
         )
@@ -85,31 +94,23 @@ class CueWords:
         values = np.repeat(1 / np.sqrt(np.maximum(sizes, 10, dtype=np.float32)), sizes)
         return figures, SparseRows(offsets, columns, values, CONTEXT_WIDTH)
 
-    def save(self, path: Path) -> None:
-        offsets, columns, shares, together, citations = self.cues
-        save_compressed(
-            path,
-            descriptors=self.descriptors,
-            words=self.words,
-            sizes=np.diff(offsets).astype(np.int32),
-            columns=columns,
-            shares=np.rint(shares * _SHARE_STEPS).astype(np.uint8),
-            together=together,
-            citations=citations,
-        )
+    def save(self, folder: Path) -> None:
+        save_arrays(folder, **self.cues._asdict())
+        self.descriptors.save(folder / "descriptors.txt")
+        self.words.save(folder / "words.txt")
 
     @classmethod
-    def load(cls, path: Path) -> Self:
-        stored = load_compressed(path)
-        rows = offsets_of(stored["sizes"]), stored["columns"], _from_steps(stored["shares"])
-        cues = Cues(*rows, stored["together"], stored["citations"])
-        return cls(
-            Lexicon(lines_of(stored["descriptors"])), Lexicon(lines_of(stored["words"])), cues
+    def load(cls, folder: Path) -> Self:
+        descriptors, words = (Lexicon.load(folder / f"{n}.txt") for n in ("descriptors", "words"))
+        cues = Cues(*(load_array(folder, name) for name in Cues._fields))
+        rows = SparseRows(cues.offsets, cues.words, cues.shares, len(words))
+        require(
+            rows.is_valid()
+            and rows.height == len(descriptors) + 1
+            and (cues.together.shape, cues.citations.shape) == (cues.words.shape, (len(words),)),
+            "its cue words are out of range",
         )
-
-
-def _from_steps(steps: Array) -> Floats:
-    return steps.astype(np.float32) / np.float32(_SHARE_STEPS)
+        return cls(descriptors, words, cues)
 
 
 def _presence(tokens: Tokens, numbers: Ints, width: int) -> SparseRows:
@@ -131,7 +132,7 @@ def _name_shares(in_terms: SparseRows, term_owners: Ints) -> tuple[Array, Array]
 
 
 def _learned(together: SparseRows, citations: Array, gold: SparseRows) -> Array:
-    """The places in descriptors × stems of each descriptor's most telling stems, by their F."""
+    """The places in descriptors × stems of each descriptor's most predictive stems, by their F."""
     common = together.where(together.values >= _LEAST_TOGETHER)
     uses, seen = gold.column_counts()[common.entry_rows], citations[common.columns]
     least = np.maximum(_LEAST_PRECISION, _LEAST_LIFT * uses / gold.height)

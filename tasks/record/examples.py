@@ -8,25 +8,25 @@ import pyarrow as pa
 
 from tasks.base.arrays import Array, Flags, gather_runs
 from tasks.base.batch import FIELDS, Batch, Tokens
-from tasks.base.citation import SplitName
-from tasks.record.gold import PARTS, known_in, part_of
+from tasks.base.citation import RECORD_PARTS, SplitName
+from tasks.record.gold import known_in, part_of
 from tasks.text.dataset import Dataset
 
 LEAST_CITATIONS = 30
-"""With fewer that tell a part, in either split, the model goes without it."""
+"""With fewer that have a part, in either split, the model goes without it."""
 _BLOCK = 10_000
 MOST_CITATIONS: dict[SplitName, int] = {"train": 100_000, "validation": _BLOCK}
 
 
 def read_parts(data: Dataset, split: SplitName) -> pa.Table:
     """What the record's models may see of a split and must learn, without its text."""
-    return data.citations(split, "mesh", *PARTS)
+    return data.citations(split, "mesh", *RECORD_PARTS)
 
 
-def telling(citations: pa.Table, *parts: str) -> Flags:
-    """Whether each citation tells any of these parts."""
-    told: Flags = np.any([known_in(part_of(citations, part)) for part in parts], axis=0)
-    return told
+def with_known(citations: pa.Table, *parts: str) -> Flags:
+    """Whether any of these parts is known for each citation."""
+    known: Flags = np.any([known_in(part_of(citations, part)) for part in parts], axis=0)
+    return known
 
 
 def has_part(citations: pa.Table, part: str) -> bool:

@@ -12,7 +12,6 @@ from tasks.base.counts import found_in
 from tasks.base.headings import Headings
 from tasks.base.lexicon import UNKNOWN
 
-PARTS = ("major", "subheadings", "publication_types", "substances")
 ID_LISTS = pa.list_(pa.string())
 
 

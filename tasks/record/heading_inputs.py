@@ -5,23 +5,24 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
+import pyarrow as pa
 
 from tasks.base.arrays import Array, Flags, Floats, SparseRows, offsets_of
 from tasks.base.batch import Batch
+from tasks.base.headings import Headings
 from tasks.base.lexicon import Lexicon
 from tasks.mesh.vocabulary import Vocabulary
 from tasks.record.cues import CueWords
-from tasks.record.gold import GoldHeadings
+from tasks.record.gold import GoldHeadings, known_in, qualifiers_of
 from tasks.record.mentions import FIGURES
 from tasks.record.network import Inputs
 from tasks.record.rows import logit, narrowed, one_hot, scaled, side_by_side, summed_runs, unit_rows
-from tasks.record.rules import PairRules
 from tasks.record.usage import Usage
 
 _FEATURES = 12_000
 _COMMON_DESCRIPTORS = 2500
 _LEAST_SHARE = 0.004
-_TITLE_NAME, _TITLE_CLAIM = FIGURES.index("title_name"), FIGURES.index("title_claim")
+_TITLE_NAME, _TITLE_OWN_STRENGTH = FIGURES.index("title_name"), FIGURES.index("title_own_strength")
 # Under AdaGrad an input's size sets how fast it is learned.
 _TEXT, _CONTEXT, _IDENTITY, _TITLE_BRANCHES = 2.0, 0.5, 0.5, 0.5
 
@@ -54,7 +55,6 @@ class HeadingInputs:
         batch: Batch,
         assigned: SparseRows,
         vocabulary: Vocabulary,
-        rules: PairRules | None = None,
         gold: GoldHeadings | None = None,
     ) -> Described:
         """``assigned`` is citations × the vocabulary.
@@ -65,8 +65,8 @@ class HeadingInputs:
         ids, rates = vocabulary.headings.take(columns), self.usage.rates(vocabulary, columns)
         star, first = len(self.usage.qualifiers), assigned.offsets
         allowed = rates.in_branch | (rates.counts > 0)
-        if rules is not None:
-            rules.restrict(allowed[:, :star], ids, self.usage.qualifiers)
+        if gold is None:
+            _apply_vocabulary(allowed[:, :star], vocabulary, columns, self.usage.qualifiers)
         allowed &= rates.shares() >= _LEAST_SHARE
         allowed[:, star] = True
         outputs = np.nonzero(allowed)[1].astype(np.int32)
@@ -80,8 +80,8 @@ class HeadingInputs:
         priors = asked.values[is_star]
         if gold is not None:
             likely = gold.pairs_known[entries] & (shares >= _LEAST_SHARE)
-            taught = np.where(is_star, gold.major_known[entries], likely)
-            asked, right = asked.where(taught), right[taught]
+            known = np.where(is_star, gold.major_known[entries], likely)
+            asked, right = asked.where(known), right[known]
 
         cue_rows = self.cues.descriptors.lookup(ids)[which]
         figures, context = self.cues.describe(batch.tokens, first, cue_rows, training=bool(gold))
@@ -96,7 +96,7 @@ class HeadingInputs:
         own = side_by_side(
             [scaled(context, _CONTEXT), scaled(identity, _IDENTITY), branches], table.shape[1]
         )
-        in_title = _TITLE_BRANCHES * np.minimum(figures[:, _TITLE_CLAIM], 1)
+        in_title = _TITLE_BRANCHES * np.minimum(figures[:, _TITLE_OWN_STRENGTH], 1)
         together = [
             scaled(narrowed(batch.features, _FEATURES), _TEXT),
             scaled(identity, sizes**-0.5)._replace(offsets=identity.offsets[first]),
@@ -108,11 +108,24 @@ class HeadingInputs:
         return Described(inputs, figures, rates.uses[which, star], right)
 
     def save(self, folder: Path) -> None:
-        self.usage.save(folder / "usage.npz")
-        self.cues.save(folder / "cues.npz")
+        self.usage.save(folder / "usage")
+        self.cues.save(folder / "cues")
         self.common.save(folder / "common.txt")
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        usage, cues = Usage.load(folder / "usage.npz"), CueWords.load(folder / "cues.npz")
+        usage, cues = Usage.load(folder / "usage"), CueWords.load(folder / "cues")
         return cls(usage, cues, Lexicon.load(folder / "common.txt"))
+
+
+def _apply_vocabulary(
+    allowed: Flags, vocabulary: Vocabulary, columns: Array, qualifiers: Headings
+) -> None:
+    """Overwrites the rows of these descriptors × qualifiers for which MeSH lists what it allows."""
+    rules = vocabulary.table.select(["allowable", "combinations"]).take(columns)
+    allowable, combinations = (column.combine_chunks() for column in rules.columns)
+    allowed[known_in(allowable)] = False
+    # The pairs that NLM replaces are not allowed either, but must be predicted to be replaced.
+    replaced = pa.ListArray.from_arrays(combinations.offsets, qualifiers_of(combinations.keys))
+    for pairs in qualifiers.matrix(allowable), qualifiers.matrix(replaced):
+        allowed[pairs.entry_rows, pairs.columns] = True

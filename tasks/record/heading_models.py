@@ -10,25 +10,24 @@ import pyarrow.compute as pc
 from tasks.base.arrays import Array, Floats, SparseRows, offsets_of, sigmoid
 from tasks.base.batch import Batch
 from tasks.base.headings import Headings
+from tasks.mesh.labels import QUALIFIER_NAMES
 from tasks.mesh.vocabulary import Vocabulary
+from tasks.record.classifier import Descriptors, years_of
 from tasks.record.cues import CueWords
-from tasks.record.decisions import Indexed, years_of
-from tasks.record.examples import batches_of, has_part, latest, read_parts, take_tokens, telling
+from tasks.record.examples import batches_of, has_part, latest, read_parts, take_tokens, with_known
 from tasks.record.gold import GoldHeadings, part_of, qualifiers_of
 from tasks.record.heading_inputs import Described, HeadingInputs
-from tasks.record.labels import QUALIFIER_NAMES
 from tasks.record.mentions import FIGURES
 from tasks.record.network import Inputs, Network
 from tasks.record.qualifier_svms import FEATURES, QualifierSvms
 from tasks.record.rows import greatest, logit, narrowed
-from tasks.record.rules import PairRules
 from tasks.record.usage import Usage, first_categories
 from tasks.text.dataset import Dataset
 
-_LEAST_CHANCE = 0.015
+_LEAST_PROBABILITY = 0.015
 _OF_THE_HEADING = (
-    *("network", "chance", "score", "count", "uses", "pairs", "best_pair", "category"),
-    *("title_claim", "mentions", "majors", "year"),
+    *("network", "probability", "score", "count", "uses", "pairs", "best_pair", "category"),
+    *("title_own_strength", "mentions", "majors", "year"),
 )
 
 
@@ -63,7 +62,7 @@ class HeadingModels:
         usage = Usage.count(
             GoldHeadings.of(citations, data.headings, qualifiers), vocabulary, qualifiers
         )
-        rows = latest(telling(citations, "major", "subheadings"), "train")
+        rows = latest(with_known(citations, "major", "subheadings"), "train")
         citations, tokens = citations.take(rows), take_tokens(data.tokens("train"), rows)
         cues = CueWords.learn(vocabulary, tokens, data.headings.matrix(citations["mesh"]))
         features, gold = (
@@ -82,16 +81,16 @@ class HeadingModels:
         return cls(inputs, Network.train(_stacked(parts), right, seed), svms)
 
     def evidence(
-        self, batch: Batch, indexed: Indexed, vocabulary: Vocabulary, rules: PairRules | None
+        self, batch: Batch, descriptors: Descriptors, vocabulary: Vocabulary
     ) -> HeadingEvidence:
-        assigned, star = indexed.assigned, len(self.qualifiers)
-        described = self.inputs.describe(batch, assigned, vocabulary, rules)
+        assigned, star = descriptors.assigned, len(self.qualifiers)
+        described = self.inputs.describe(batch, assigned, vocabulary)
         asked, log_odds = described.inputs.asked, self.network.log_odds(described.inputs)
-        is_star, chances = asked.columns == star, sigmoid(log_odds)
-        likely = ~is_star & (chances >= _LEAST_CHANCE)
-        pairs = asked._replace(values=chances, width=max(star, 1)).where(likely)
-        rows, entries, major = assigned.entry_rows, pairs.entry_rows, chances[is_star]
-        expected = major * indexed.chances
+        is_star, probabilities = asked.columns == star, sigmoid(log_odds)
+        likely = ~is_star & (probabilities >= _LEAST_PROBABILITY)
+        pairs = asked._replace(values=probabilities, width=max(star, 1)).where(likely)
+        rows, entries, major = assigned.entry_rows, pairs.entry_rows, probabilities[is_star]
+        expected = major * descriptors.probabilities
         categories = first_categories(vocabulary, assigned.columns)
         of_headings: dict[str, Array] = {
             **dict(zip(FIGURES, described.figures.T, strict=True)),
@@ -100,7 +99,7 @@ class HeadingModels:
             "prior": asked.values[is_star],
             "rank": assigned._replace(values=expected).ranks(),
             "majors": np.bincount(rows, expected)[rows],
-            "chance": indexed.chances,
+            "probability": descriptors.probabilities,
             "score": assigned.values,
             "score_rank": assigned.ranks(),
             "count": np.diff(assigned.offsets)[rows],
@@ -112,7 +111,7 @@ class HeadingModels:
             "year": years_of(batch)[rows],
         }
         cells = rows[entries].astype(np.int64) * star + pairs.columns
-        joint = pairs.values * indexed.chances[entries]
+        joint = pairs.values * descriptors.probabilities[entries]
         margins, in_category = self.svms.margins(
             batch.features, rows[entries], categories[entries], pairs.columns, self.qualifiers
         )
@@ -140,12 +139,12 @@ class HeadingModels:
 
     def save(self, folder: Path) -> None:
         self.inputs.save(folder)
-        self.network.save(folder / "network.npz")
+        self.network.save(folder / "network")
         self.svms.save(folder / "svms")
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        network, svms = Network.load(folder / "network.npz"), QualifierSvms.load(folder / "svms")
+        network, svms = Network.load(folder / "network"), QualifierSvms.load(folder / "svms")
         return cls(HeadingInputs.load(folder), network, svms)
 
 

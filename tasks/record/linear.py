@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from tasks.base.arrays import Array, Floats, SparseRows
+from tasks.base.arrays import Array, Floats, SparseRows, require
 from tasks.base.headings import Headings
+from tasks.io.arrays import load_array, save_arrays
 from tasks.kernels.compiled import kernel
-from tasks.record.storage import lines_of, load_compressed, save_compressed
 
 _COST = 0.3
 _TOLERANCE = 0.5
@@ -62,10 +62,12 @@ class Linear:
         """Citations × labels."""
         return _product(features, self.steps) * np.float32(_STEP) + self.biases
 
-    def save(self, path: Path) -> None:
-        save_compressed(path, **vars(self))
+    def save(self, folder: Path) -> None:
+        save_arrays(folder, steps=self.steps, biases=self.biases)
+        self.labels.save(folder / "labels.txt")
 
     @classmethod
-    def load(cls, path: Path) -> Self:
-        stored = load_compressed(path)
-        return cls(Headings(lines_of(stored["labels"])), stored["steps"], stored["biases"])
+    def load(cls, folder: Path) -> Self:
+        labels, steps = Headings.load(folder / "labels.txt"), load_array(folder, "steps")
+        require(steps.shape[1:] == (len(labels),), "its SVMs have the wrong shape")
+        return cls(labels, steps, load_array(folder, "biases"))

@@ -13,10 +13,10 @@ FIGURES = (
     "title_learned",
     "text_learned",
     "title_strength",
-    "title_claim",
+    "title_own_strength",
     "title_place",
     "mentions",
-    "claim",
+    "own_strength",
     "opening",
     "ending",
     "earliness",
@@ -85,7 +85,8 @@ def weigh_tokens(
 def place_mentions(strengths: Floats, totals: Floats, title: int, figures: Floats) -> float:
     """Fills the other ``FIGURES``, and returns the strength from which a token is a mention.
 
-    ``totals`` sums each token's strengths over the citation's descriptors, which share its claim.
+    ``totals`` sums each token's strengths over the citation's descriptors, so that a word which
+    several of them could explain counts for less as each one's own.
     """
     size, least = len(strengths), _LEAST_STRENGTH
     for strength in strengths:
@@ -93,14 +94,14 @@ def place_mentions(strengths: Floats, totals: Floats, title: int, figures: Float
     for at, strength in enumerate(strengths):
         if strength == 0:
             continue
-        claim = strength * strength / totals[at]
+        own_strength = strength * strength / totals[at]
         if at < title:
             figures[4] += strength
-            figures[5] += claim
+            figures[5] += own_strength
             figures[6] = max(figures[6], (strength >= least) * (1 - at / title))
         else:
             figures[7] += strength
-            figures[8] += claim
+            figures[8] += own_strength
             figures[9] += strength * (at < title + _EDGE_WORDS)
             figures[10] += strength * (at >= size - _EDGE_WORDS)
             place = (at - title + 0.5) / (size - title)

@@ -14,20 +14,19 @@ from tasks.base.headings import Headings
 from tasks.base.predictions import Predictions
 from tasks.io.files import read_json, write_json
 from tasks.mesh.vocabulary import Vocabulary
+from tasks.record.classifier import Calibration, Classifier, Descriptors
 from tasks.record.concept_index import ConceptIndex
 from tasks.record.concepts import ConceptModels
-from tasks.record.decisions import Calibration, Decider, Indexed
 from tasks.record.heading_models import HeadingEvidence, HeadingModels
 from tasks.record.result import Record, check_tags
 from tasks.record.rows import logit
-from tasks.record.rules import PairRules
 from tasks.record.type_models import TypeModels
 from tasks.record.usage import in_category_d
 
 Part = TypeVar("Part")
 
 
-class Trained(NamedTuple):
+class TrainedModels(NamedTuple):
     """What the training split taught. Each is trained and saved apart, and may be absent."""
 
     headings: HeadingModels | None = None
@@ -43,7 +42,7 @@ def star_evidence(evidence: HeadingEvidence, pairs: SparseRows, chosen: Flags) -
     return {
         **{name: values[chosen] for name, values in evidence.of_pairs.items()},
         "start": logit(0.5 + 0.4 * shares),
-        "assigned.chance": kept.values,
+        "assigned.probability": kept.values,
         "assigned.share": shares,
         "assigned.count": np.diff(kept.offsets)[entries],
     }
@@ -52,19 +51,20 @@ def star_evidence(evidence: HeadingEvidence, pairs: SparseRows, chosen: Flags) -
 @dataclass(frozen=True)
 class RecordModel:
     vocabulary: Vocabulary
-    trained: Trained
+    trained: TrainedModels
     calibration: Calibration
-    deciders: Mapping[str, Decider]
+    classifiers: Mapping[str, Classifier]
     """For ``major``, ``subheadings``, ``stars`` on pairs, ``publication_types`` and ``concepts``."""
     chemicals: Headings | None
     """The descriptors outside category D that are substances too; None without that part."""
-    rules: PairRules
 
     @property
     def parts(self) -> tuple[str, ...]:
         """The parts that it predicts."""
         learned = (
-            name for name in ("major", "subheadings", "publication_types") if name in self.deciders
+            name
+            for name in ("major", "subheadings", "publication_types")
+            if name in self.classifiers
         )
         return (*learned, *(() if self.chemicals is None else ("substances",)))
 
@@ -77,26 +77,27 @@ class RecordModel:
         """
         if predictions.headings != self.vocabulary.headings:
             predictions = predictions.reindex(self.vocabulary.headings)
-        indexed = self.calibration.apply(predictions, given)
+        descriptors = self.calibration.apply(predictions, given)
         assigned = predictions.decisions if given is None else given
         record = Record(_all_assigned(self.vocabulary.headings, assigned))
-        if self.trained.headings and self.deciders.keys() & {"major", "subheadings"}:
-            evidence = self.trained.headings.evidence(batch, indexed, self.vocabulary, self.rules)
+        if self.trained.headings and self.classifiers.keys() & {"major", "subheadings"}:
+            evidence = self.trained.headings.evidence(batch, descriptors, self.vocabulary)
             record = self._with_stars(
                 record, evidence, self.trained.headings.qualifiers, given is not None
             )
-        record = record.combined(self.rules.combinations)
-        has_words = np.diff(batch.tokens.offsets) > 0
-        if self.trained.types and (decider := self.deciders.get("publication_types")):
-            types, figures = self.trained.types.evidence(batch, indexed, self.vocabulary.headings)
-            types = decider.assign(types, figures)
-            types = types.where(has_words[types.entry_rows])
+        record = record.combined(self.vocabulary.combinations)
+        if self.trained.types and (classifier := self.classifiers.get("publication_types")):
+            types, figures = self.trained.types.evidence(
+                batch, descriptors, self.vocabulary.headings
+            )
+            types = classifier.assign(types, figures)
+            types = types.where(batch.readable[types.entry_rows])
             record = replace(
                 record, publication_types=_all_assigned(self.trained.types.types, types)
             )
         if self.chemicals is not None:
             record = self._with_substances(
-                record, batch, indexed, self.chemicals, given is not None
+                record, batch, descriptors, self.chemicals, given is not None
             )
         return record
 
@@ -104,35 +105,47 @@ class RecordModel:
         self, record: Record, evidence: HeadingEvidence, qualifiers: Headings, given: bool
     ) -> Record:
         headings, assigned, major = record.headings.headings, record.headings.scores, None
-        if decider := self.deciders.get("major"):
+        if classifier := self.classifiers.get("major"):
             can = ~check_tags(headings, assigned.columns)
-            scores = assigned._replace(values=decider.chances(evidence.of_headings) * can)
+            scores = assigned._replace(values=classifier.probabilities(evidence.of_headings) * can)
             # NLM gives every citation a major topic.
-            stars = can & ((scores.values >= decider.thresholds[given]) | (scores.ranks() == 0))
+            stars = can & ((scores.values >= classifier.thresholds[given]) | (scores.ranks() == 0))
             major = Predictions(headings, scores, stars)
-        if not (decider := self.deciders.get("subheadings")):
+        if not (classifier := self.classifiers.get("subheadings")):
             return replace(record, major=major)
-        pairs = evidence.pairs._replace(values=decider.chances(evidence.of_pairs))
-        chosen, starred = pairs.values >= decider.thresholds[given], None
+        pairs = evidence.pairs._replace(values=classifier.probabilities(evidence.of_pairs))
+        chosen, starred = pairs.values >= classifier.thresholds[given], None
         if major is not None:
-            chances = self.deciders["stars"].chances(star_evidence(evidence, pairs, chosen))
-            starred = major.assigned[pairs.entry_rows[chosen]] & (chances >= 0.5)
+            probabilities = self.classifiers["stars"].probabilities(
+                star_evidence(evidence, pairs, chosen)
+            )
+            starred = major.assigned[pairs.entry_rows[chosen]] & (probabilities >= 0.5)
         subheadings = _all_assigned(qualifiers, pairs.where(chosen))
         return replace(record, major=major, subheadings=subheadings, starred=starred)
 
     def _with_substances(
-        self, record: Record, batch: Batch, indexed: Indexed, chemicals: Headings, given: bool
+        self,
+        record: Record,
+        batch: Batch,
+        descriptors: Descriptors,
+        chemicals: Headings,
+        given: bool,
     ) -> Record:
         """NLM lists exactly those descriptors of a citation that are chemicals."""
         headings, assigned = self.vocabulary.headings, record.headings.scores
         is_chemical = np.isin(assigned.columns, headings.lookup(chemicals.entries))
         listed = assigned.where(is_chemical | in_category_d(self.vocabulary, assigned.columns))
         scores = (
-            np.ones_like(listed.values) if given else self.calibration.chances_of(listed.values)
+            np.ones_like(listed.values)
+            if given
+            else self.calibration.probabilities_of(listed.values)
         )
         rows, ids, names = listed.entry_rows, headings.take(listed.columns), {}
-        if self.trained.concepts and (decider := self.deciders.get("concepts")):
-            concepts = decider.assign(*self.trained.concepts.evidence(batch, indexed, headings))
+        if self.trained.concepts and (classifier := self.classifiers.get("concepts")):
+            concepts = classifier.assign(
+                *self.trained.concepts.evidence(batch, descriptors, headings)
+            )
+            concepts = concepts.where(batch.readable[concepts.entry_rows])
             labels = self.trained.concepts.index.labels_of(concepts.columns).to_pydict()
             rows, scores = np.append(rows, concepts.entry_rows), np.append(scores, concepts.values)
             ids, names = ids + labels["ui"], dict(zip(labels["ui"], labels["name"], strict=True))
@@ -144,10 +157,10 @@ class RecordModel:
 
     def save(self, folder: Path) -> None:
         """Everything but the vocabulary and the index of concepts."""
-        self.rules.save(folder / "rules.npz")
+        folder.mkdir(parents=True, exist_ok=True)
         for name, part in (
             *self.trained._asdict().items(),
-            *((f"deciders/{name}", one) for name, one in self.deciders.items()),
+            *((f"classifiers/{name}", one) for name, one in self.classifiers.items()),
         ):
             if part is not None:
                 part.save(folder / name)
@@ -156,7 +169,7 @@ class RecordModel:
             folder / "record.json",
             {
                 "calibration": asdict(self.calibration),
-                "deciders": list(self.deciders),
+                "classifiers": list(self.classifiers),
                 "chemicals": chemicals,
             },
         )
@@ -169,7 +182,7 @@ class RecordModel:
             return load(folder / name) if (folder / name).exists() else None
 
         stored = read_json(folder / "record.json")
-        trained = Trained(
+        trained = TrainedModels(
             optional("headings", HeadingModels.load),
             optional("types", TypeModels.load),
             None
@@ -180,9 +193,11 @@ class RecordModel:
             vocabulary,
             trained,
             Calibration(**stored["calibration"]),
-            {name: Decider.load(folder / "deciders" / name) for name in stored["deciders"]},
+            {
+                name: Classifier.load(folder / "classifiers" / name)
+                for name in stored["classifiers"]
+            },
             None if stored["chemicals"] is None else Headings(stored["chemicals"]),
-            PairRules.load(folder / "rules.npz"),
         )
 
 

@@ -11,9 +11,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tasks.base.arrays import Array, Flags, Floats, Offsets, SparseRows
+from tasks.base.arrays import Array, Flags, Floats, Offsets, SparseRows, require
+from tasks.io.arrays import load_array, save_arrays
 from tasks.kernels.compiled import fast_kernel
-from tasks.record.storage import load_compressed, save_compressed
 from tasks.runtime.progress import track
 
 UNITS = 128
@@ -194,11 +194,16 @@ class Network:
         return self.steps * self.scales[:, None]
 
     def log_odds(self, inputs: Inputs) -> Floats:
+        widths = inputs.own.width, inputs.asked.width
+        require(widths == (len(self.steps), len(self.outputs)), "the network has other inputs")
         return forward(inputs, self._weights, self.outputs)
 
-    def save(self, path: Path) -> None:
-        save_compressed(path, steps=self.steps, scales=self.scales, outputs=self.outputs)
+    def save(self, folder: Path) -> None:
+        save_arrays(folder, steps=self.steps, scales=self.scales, outputs=self.outputs)
 
     @classmethod
-    def load(cls, path: Path) -> Self:
-        return cls(**load_compressed(path))
+    def load(cls, folder: Path) -> Self:
+        made = cls(*(load_array(folder, name) for name in ("steps", "scales", "outputs")))
+        shapes = made.steps.shape, made.outputs.shape[1:]
+        require(shapes == ((len(made.scales), UNITS), (UNITS,)), "its network has the wrong shape")
+        return made

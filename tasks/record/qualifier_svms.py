@@ -72,8 +72,8 @@ class QualifierSvms:
 
     def save(self, folder: Path) -> None:
         for name, svms in zip(_NAMES, self.by_group, strict=True):
-            svms.save(folder / f"{name}.npz")
+            svms.save(folder / name)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls([Linear.load(folder / f"{name}.npz") for name in _NAMES])
+        return cls([Linear.load(folder / name) for name in _NAMES])

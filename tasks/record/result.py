@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,12 +10,9 @@ from tasks.base.arrays import Array, Flags
 from tasks.base.headings import Headings
 from tasks.base.lexicon import UNKNOWN
 from tasks.base.predictions import Predictions
-from tasks.mesh.vocabulary import Vocabulary
+from tasks.mesh.labels import CHECK_TAGS
 from tasks.record.gold import ID_LISTS
-from tasks.record.labels import CHECK_TAGS, QUALIFIER_NAMES
 from tasks.record.rows import greatest
-
-Label = dict[str, Any]
 
 
 def check_tags(headings: Headings, columns: Array) -> Flags:
@@ -82,13 +77,13 @@ class Record:
             greatest(pairs.entry_rows, starred & own, len(old.values)) for own in (moved, ~moved)
         )
         every = np.append(headings.scores.find(old.entry_keys), entries[starred])
-        chances = np.append(
+        probabilities = np.append(
             self.major.scores.values, self.major.scores.values[pairs.entry_rows][starred]
         )
         stars = np.append(self.major.assigned & (left >= lost), starred[starred])
         major = Predictions(
             labels,
-            headings.scores._replace(values=greatest(every, chances, size)),
+            headings.scores._replace(values=greatest(every, probabilities, size)),
             greatest(every, stars, size) > 0,
         )
         keys = (entries * len(qualifiers) + which)[starred & (which != UNKNOWN)]
@@ -125,50 +120,6 @@ class Record:
             if (part := getattr(self, name)) is not None:
                 table[name] = _id_lists(part)
         return pa.table(table)
-
-    def to_dicts(self, vocabulary: Vocabulary) -> list[dict[str, list[Label]]]:
-        """For each citation, its ``headings`` and each further part, named and best first.
-
-        Major topics come first and check tags last.
-        """
-        numbers, names = vocabulary.headings.numbers, vocabulary.names
-
-        def name_of(ui: str) -> str:
-            return (
-                names[numbers[ui]]
-                if ui in numbers
-                else QUALIFIER_NAMES.get(ui) or self.names.get(ui, ui)
-            )
-
-        def labelled(part: Predictions, **more: list[Any]) -> list[list[Label]]:
-            ids, scores = part.headings.take(part.scores.columns), part.scores.values.tolist()
-            labels = [
-                {"ui": ui, "name": name_of(ui), "score": score}
-                for ui, score in zip(ids, scores, strict=True)
-            ]
-            for key, values in more.items():
-                for label, value in zip(labels, values, strict=True):
-                    label[key] = value
-            return [
-                sorted(labels[start:stop], key=_place)
-                for start, stop in pairwise(part.scores.offsets.tolist())
-            ]
-
-        more: dict[str, list[Any]] = {}
-        if self.major is not None:
-            more["major"] = self.major.assigned.tolist()
-        if self.subheadings is not None:
-            stars = {} if self.starred is None else {"major": self.starred.tolist()}
-            more["subheadings"] = labelled(self.subheadings, **stars)
-        parts = {"headings": labelled(self.headings, **more)}
-        for name in "publication_types", "substances":
-            if (part := getattr(self, name)) is not None:
-                parts[name] = labelled(part)
-        return [dict(zip(parts, row, strict=True)) for row in zip(*parts.values(), strict=True)]
-
-
-def _place(label: Label) -> tuple[bool, bool, float]:
-    return not label.get("major"), label["ui"] in CHECK_TAGS, -label["score"]
 
 
 def _lists(offsets: Array, ids: list[str]) -> pa.Array:

@@ -67,7 +67,7 @@ def greatest(groups: Array, values: Array, size: int) -> Floats:
     return result
 
 
-def logit(chances: Array) -> Floats:
-    bounded = np.clip(chances.astype(np.float64), 1e-4, 1 - 1e-4)
+def logit(probabilities: Array) -> Floats:
+    bounded = np.clip(probabilities.astype(np.float64), 1e-4, 1 - 1e-4)
     log_odds: Floats = np.log(bounded / (1 - bounded)).astype(np.float32)
     return log_odds

@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from tasks.base.arrays import Array
 from tasks.base.counts import Counts
+from tasks.mesh.labels import JOURNAL_ARTICLE
 from tasks.record.gold import part_of
-from tasks.record.labels import JOURNAL_ARTICLE
 
 # For each measure, the part that it reads and what it counts of that part's ids.
 _MEASURES: dict[str, tuple[str, Callable[[list[str]], Iterable[str]]]] = {

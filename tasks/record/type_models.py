@@ -1,6 +1,6 @@
 """What the training split teaches about publication types, and the evidence that it gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Self
 
@@ -12,8 +12,9 @@ from tasks.base.arrays import Array, Ints, SparseRows, distinct, owners
 from tasks.base.batch import Batch
 from tasks.base.headings import Headings
 from tasks.base.lexicon import UNKNOWN, Lexicon
-from tasks.record.decisions import Indexed, years_of
-from tasks.record.examples import batches_of, has_part, latest, read_parts, telling
+from tasks.io.arrays import load_array, save_arrays
+from tasks.record.classifier import Descriptors, years_of
+from tasks.record.examples import batches_of, has_part, latest, read_parts, with_known
 from tasks.record.gold import frequent_ids, part_of
 from tasks.record.linear import Linear
 from tasks.record.rows import (
@@ -25,7 +26,6 @@ from tasks.record.rows import (
     side_by_side,
     unit_rows,
 )
-from tasks.record.storage import lines_of, load_compressed, save_compressed
 from tasks.text.dataset import Dataset
 
 _FEATURES = 20_000
@@ -69,10 +69,10 @@ class TypeInputs:
         ]
         return side_by_side(parts)
 
-    def of_descriptors(self, chances: SparseRows, headings: Headings) -> SparseRows:
-        columns, which = np.unique(chances.columns, return_inverse=True)
+    def of_descriptors(self, probabilities: SparseRows, headings: Headings) -> SparseRows:
+        columns, which = np.unique(probabilities.columns, return_inverse=True)
         places = self.descriptors.lookup(headings.take(columns))[which]
-        known = chances._replace(columns=places, width=len(self.descriptors))
+        known = probabilities._replace(columns=places, width=len(self.descriptors))
         return scaled(known.where(places != UNKNOWN), _DESCRIPTOR)
 
 
@@ -94,7 +94,7 @@ class TypeModels:
         citations = read_parts(data, "train")
         if not has_part(citations, "publication_types"):
             return None
-        rows = latest(telling(citations, "publication_types"), "train")
+        rows = latest(with_known(citations, "publication_types"), "train")
         citations, tokens = citations.take(rows), data.tokens("train")
         lists = part_of(citations, "publication_types")
         types = frequent_ids(pc.list_flatten(lists), _LEAST_CITATIONS, _MOST_TYPES)
@@ -118,11 +118,11 @@ class TypeModels:
         )
 
     def evidence(
-        self, batch: Batch, indexed: Indexed, headings: Headings
+        self, batch: Batch, descriptors: Descriptors, headings: Headings
     ) -> tuple[SparseRows, dict[str, Array]]:
         """The candidates, as citations × types, and figures for trees."""
         margins = self.by_text.margins(self.inputs.of_text(batch))
-        descriptors = self.inputs.of_descriptors(indexed.candidates, headings)
+        probable = self.inputs.of_descriptors(descriptors.candidates, headings)
         totals, in_journal = self.counts.sum(axis=0), self.counts[self.inputs.journals_of(batch)]
         usual = totals[:-1] / totals[-1]
         shares = (in_journal[:, :-1] + _PRIOR_CITATIONS * usual) / (
@@ -131,7 +131,7 @@ class TypeModels:
         rows, columns = cells = np.nonzero(margins > _LEAST_MARGIN)
         candidates = from_keys(rows * len(self.types) + columns, margins[cells], *margins.shape)
         leading = np.argsort(-usual, kind="stable")[:_LEADING_TYPES]
-        by_descriptors = self.by_descriptors.margins(descriptors)[cells]
+        by_descriptors = self.by_descriptors.margins(probable)[cells]
         return candidates, {
             "start": _LOG_ODDS_PER_MARGIN * candidates.values,
             "rank": candidates.ranks(),
@@ -148,21 +148,19 @@ class TypeModels:
         }
 
     def save(self, folder: Path) -> None:
-        save_compressed(folder / "inputs.npz", **vars(self.inputs), counts=self.counts)
-        self.by_text.save(folder / "text.npz")
-        self.by_descriptors.save(folder / "descriptors.npz")
+        save_arrays(folder, counts=self.counts)
+        for name, lexicon in vars(self.inputs).items():
+            lexicon.save(folder / f"{name}.txt")
+        self.by_text.save(folder / "text")
+        self.by_descriptors.save(folder / "descriptors")
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        stored = load_compressed(folder / "inputs.npz")
-        counts = stored.pop("counts")
-        inputs = TypeInputs(**{name: Lexicon(lines_of(lines)) for name, lines in stored.items()})
-        return cls(
-            inputs,
-            Linear.load(folder / "text.npz"),
-            Linear.load(folder / "descriptors.npz"),
-            counts,
+        inputs = TypeInputs(
+            *(Lexicon.load(folder / f"{one.name}.txt") for one in fields(TypeInputs))
         )
+        svms = Linear.load(folder / "text"), Linear.load(folder / "descriptors")
+        return cls(inputs, *svms, load_array(folder, "counts"))
 
 
 def _journal_names(batch: Batch) -> list[str]:

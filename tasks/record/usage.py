@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 
 from tasks.base.arrays import Array, Flags, Floats, Ints, SparseRows
 from tasks.base.headings import Headings
+from tasks.io.arrays import load_array, save_arrays
 from tasks.mesh.vocabulary import Vocabulary
 from tasks.record.gold import GoldHeadings
-from tasks.record.storage import lines_of, load_compressed, save_compressed
 
 _LEVELS = (1, 3, 7)
 """The lengths of a category, a branch and a sub-branch: C, C08 and C08.127."""
@@ -22,6 +22,7 @@ _CATEGORIES = Headings(ascii_uppercase)
 _PRIOR_USES = 6.0
 _PRIOR_DESCRIPTORS = 2.0
 _LEAST_SHOWN = 0.01
+_LABELS, _ARRAYS = ("descriptors", "qualifiers", "branches"), ("counts", "branch_counts", "totals")
 # The last columns of a table of counts, after one for each qualifier.
 _MAJOR, _PAIRS_KNOWN, _MAJOR_KNOWN = -3, -2, -1
 
@@ -126,24 +127,16 @@ class Usage:
         shown = counts.astype(np.float32)
         return Rates(shown[:, :_PAIRS_KNOWN], _uses(shown), prior, in_branch, branches)
 
-    def save(self, path: Path) -> None:
-        save_compressed(path, **vars(self))
+    def save(self, folder: Path) -> None:
+        save_arrays(folder, **{name: getattr(self, name) for name in _ARRAYS})
+        for name in _LABELS:
+            getattr(self, name).save(folder / f"{name}.txt")
 
     @classmethod
-    def load(cls, path: Path) -> Self:
-        stored = load_compressed(path)
-        ids = (
-            Headings(lines_of(stored[name])) for name in ("descriptors", "qualifiers", "branches")
-        )
-        descriptors, qualifiers, branches = ids
-        return cls(
-            descriptors,
-            qualifiers,
-            branches,
-            stored["counts"],
-            stored["branch_counts"],
-            stored["totals"],
-        )
+    def load(cls, folder: Path) -> Self:
+        labels = {name: Headings.load(folder / f"{name}.txt") for name in _LABELS}
+        counts, branch_counts, totals = (load_array(folder, name) for name in _ARRAYS)
+        return cls(**labels, counts=counts, branch_counts=branch_counts, totals=totals)
 
 
 def _damped(counts: Array) -> Floats:

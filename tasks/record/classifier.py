@@ -26,14 +26,14 @@ def years_of(batch: Batch) -> Array:
     return np.asarray(batch.citations["year"].cast("int32").fill_null(_NEWEST))
 
 
-class Indexed(NamedTuple):
+class Descriptors(NamedTuple):
     """A system's descriptors, in a form that is the same for every system."""
 
     candidates: SparseRows
     """Citations × descriptors: the probability of each that the system scored."""
     assigned: SparseRows
     """The same for those whose record is wanted; 0 for a given one that it did not score."""
-    chances: Floats
+    probabilities: Floats
     """The probability that each of those is right, which is 1 for a given one."""
 
 
@@ -42,7 +42,7 @@ class Calibration:
     """A rising line from any system's scores to probabilities."""
 
     scores: Sequence[float]
-    chances: Sequence[float]
+    probabilities: Sequence[float]
 
     @classmethod
     def fit(cls, predictions: Predictions, gold: SparseRows) -> Self:
@@ -56,30 +56,32 @@ class Calibration:
         groups = np.unique(np.searchsorted(bounds, best.values, "right"), return_inverse=True)[1]
         sizes = np.bincount(groups)
         shares = (np.bincount(groups, found_in(best, gold)) + 0.5) / (sizes + 1)
-        chances = isotonic_regression(shares, weights=sizes).x
-        return cls((np.bincount(groups, best.values) / sizes).tolist(), chances.tolist())
+        probabilities = isotonic_regression(shares, weights=sizes).x
+        return cls((np.bincount(groups, best.values) / sizes).tolist(), probabilities.tolist())
 
-    def chances_of(self, scores: Floats) -> Floats:
-        return np.interp(scores, self.scores, self.chances).astype(np.float32)
+    def probabilities_of(self, scores: Floats) -> Floats:
+        return np.interp(scores, self.scores, self.probabilities).astype(np.float32)
 
-    def apply(self, predictions: Predictions, given: SparseRows | None = None) -> Indexed:
+    def apply(self, predictions: Predictions, given: SparseRows | None = None) -> Descriptors:
         """``given`` descriptors are known to be right, and replace the assigned ones."""
-        candidates = predictions.scores._replace(values=self.chances_of(predictions.scores.values))
+        candidates = predictions.scores._replace(
+            values=self.probabilities_of(predictions.scores.values)
+        )
         if given is None:
             assigned = candidates.where(predictions.assigned)
-            return Indexed(candidates, assigned, assigned.values)
+            return Descriptors(candidates, assigned, assigned.values)
         assigned = given._replace(values=candidates.values_at(given.entry_keys))
-        return Indexed(candidates, assigned, np.ones_like(assigned.values))
+        return Descriptors(candidates, assigned, np.ones_like(assigned.values))
 
 
-def best_threshold(chances: Floats, right: Flags, gold: int) -> float:
+def best_threshold(probabilities: Floats, right: Flags, gold: int) -> float:
     """With true probabilities, F is greatest at a threshold of half its own value.
 
     That varies far less from sample to sample than the peak of the measured curve does.
     """
     threshold = 0.0
     for _ in range(10):
-        assigned = chances >= threshold
+        assigned = probabilities >= threshold
         threshold = float(right[assigned].sum() / max(assigned.sum() + gold, 1))
     return threshold or 0.5
 
@@ -107,7 +109,7 @@ class Examples(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Decider:
+class Classifier:
     """Trees that correct a first guess, and a threshold for each kind of candidate."""
 
     trees: Trees
@@ -123,16 +125,18 @@ class Decider:
         grown = Trees.grow(
             every.evidence, every.right, trees, depth, 0.1, seed, every.evidence["start"]
         )
-        chances = cls(grown, ()).chances
-        return cls(grown, [best_threshold(chances(one), right, gold) for one, right, gold in kinds])
+        probabilities = cls(grown, ()).probabilities
+        return cls(
+            grown, [best_threshold(probabilities(one), right, gold) for one, right, gold in kinds]
+        )
 
-    def chances(self, evidence: Mapping[str, Array]) -> Floats:
+    def probabilities(self, evidence: Mapping[str, Array]) -> Floats:
         return sigmoid(evidence["start"] + self.trees.log_odds(evidence))
 
     def assign(self, candidates: SparseRows, evidence: Mapping[str, Array]) -> SparseRows:
         """The candidates that reach the first threshold, with their probabilities."""
-        chances = self.chances(evidence)
-        return candidates._replace(values=chances).where(chances >= self.thresholds[0])
+        probabilities = self.probabilities(evidence)
+        return candidates._replace(values=probabilities).where(probabilities >= self.thresholds[0])
 
     def save(self, folder: Path) -> None:
         self.trees.save(folder)
