@@ -96,7 +96,8 @@ class ConceptIndex:
                 payloads.append(number)
                 # Authors write "TREM2" for "TREM2 protein, human".
                 if ", " in name and (parts := _OF_AN_ORGANISM.fullmatch(name)):
-                    texts[-1], payloads[-1] = parts[1], number | _SHORTENED
+                    texts[-1] = parts[1] + " protein" * (parts[1].lower() in STOP_WORDS)
+                    payloads[-1] = number | _SHORTENED
                     organisms[number] = list(ORGANISMS).index(parts[2]) + 1
         tokens = tokenise_texts(texts, [""] * len(texts))
         keys = name_keys(Words.of(tokens.words.entries), tokens.ids, tokens.offsets)

@@ -80,7 +80,10 @@ class ConceptModels:
     usual: Floats
     """The mean name's shares of mapped descriptors and of right concepts."""
     trees: Classifier | None
-    """None if training listed no substances."""
+    """A first guess from the text, since a validation split may list only a few concepts.
+
+    None if training listed no substances.
+    """
 
     @classmethod
     def train(cls, data: Dataset, index: ConceptIndex, seed: int) -> Self:

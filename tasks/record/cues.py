@@ -73,7 +73,7 @@ class CueWords:
         cues = Cues(
             offsets_of(np.bincount(rows, minlength=len(vocabulary) + 1)),
             renumbered[columns],
-            np.rint(every_share * _SHARE_STEPS) / np.float32(_SHARE_STEPS),
+            (np.rint(every_share * _SHARE_STEPS) / _SHARE_STEPS).astype(np.float32),
             together.values_at(keys).astype(np.int32),
             citations[kept].astype(np.int32),
         )
@@ -91,7 +91,7 @@ class CueWords:
         text = words, tokens.offsets, tokens.title_lengths
         figures, offsets, columns = describe_mentions(*text, first, rows, self.cues, int(training))
         sizes = np.diff(offsets)
-        values = np.repeat(1 / np.sqrt(np.maximum(sizes, 10, dtype=np.float32)), sizes)
+        values = np.repeat((np.maximum(sizes, 10) ** -0.5).astype(np.float32), sizes)
         return figures, SparseRows(offsets, columns, values, CONTEXT_WIDTH)
 
     def save(self, folder: Path) -> None:

@@ -94,14 +94,14 @@ def place_mentions(strengths: Floats, totals: Floats, title: int, figures: Float
     for at, strength in enumerate(strengths):
         if strength == 0:
             continue
-        own_strength = strength * strength / totals[at]
+        own = strength * strength / totals[at]
         if at < title:
             figures[4] += strength
-            figures[5] += own_strength
+            figures[5] += own
             figures[6] = max(figures[6], (strength >= least) * (1 - at / title))
         else:
             figures[7] += strength
-            figures[8] += own_strength
+            figures[8] += own
             figures[9] += strength * (at < title + _EDGE_WORDS)
             figures[10] += strength * (at >= size - _EDGE_WORDS)
             place = (at - title + 0.5) / (size - title)

@@ -54,7 +54,7 @@ class RecordModel:
     trained: TrainedModels
     calibration: Calibration
     classifiers: Mapping[str, Classifier]
-    """For ``major``, ``subheadings``, ``stars`` on pairs, ``publication_types`` and ``concepts``."""
+    """Named ``major``, ``subheadings``, ``stars``, ``publication_types`` and ``concepts``."""
     chemicals: Headings | None
     """The descriptors outside category D that are substances too; None without that part."""
 
@@ -87,10 +87,7 @@ class RecordModel:
             )
         record = record.combined(self.vocabulary.combinations)
         if self.trained.types and (classifier := self.classifiers.get("publication_types")):
-            types, figures = self.trained.types.evidence(
-                batch, descriptors, self.vocabulary.headings
-            )
-            types = classifier.assign(types, figures)
+            types = classifier.assign(*self.trained.types.evidence(batch))
             types = types.where(batch.readable[types.entry_rows])
             record = replace(
                 record, publication_types=_all_assigned(self.trained.types.types, types)

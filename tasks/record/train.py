@@ -50,7 +50,8 @@ def fit_record(
     if not parts:
         return None
     headings = data.headings
-    calibration, classifiers = Calibration.fit(predictions, headings.matrix(citations["mesh"])), {}
+    calibration = Calibration.fit(predictions, headings.matrix(citations["mesh"]))
+    classifiers: dict[str, Classifier] = {}
 
     def newest(*wanted: str) -> tuple[pa.Table, Batch, Predictions]:
         rows = latest(with_known(citations, *wanted), "validation")
@@ -67,8 +68,8 @@ def fit_record(
         evidence = [trained.headings.evidence(batch, one, data.vocabulary) for one in views]
         classifiers |= _fit_headings(views, evidence, known, gold, headings, parts, seed)
     if trained.types and "publication_types" in parts:
-        known, batch, own = newest("publication_types")
-        candidates, figures = trained.types.evidence(batch, calibration.apply(own), headings)
+        known, batch, _ = newest("publication_types")
+        candidates, figures = trained.types.evidence(batch)
         lists, types = part_of(known, "publication_types"), trained.types.types
         right, ids = found_in(candidates, types.matrix(lists)), pc.list_flatten(lists).to_pylist()
         examples = Examples(figures, right, len(ids) - ids.count(JOURNAL_ARTICLE))

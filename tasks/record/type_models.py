@@ -13,7 +13,7 @@ from tasks.base.batch import Batch
 from tasks.base.headings import Headings
 from tasks.base.lexicon import UNKNOWN, Lexicon
 from tasks.io.arrays import load_array, save_arrays
-from tasks.record.classifier import Descriptors, years_of
+from tasks.record.classifier import years_of
 from tasks.record.examples import batches_of, has_part, latest, read_parts, with_known
 from tasks.record.gold import frequent_ids, part_of
 from tasks.record.linear import Linear
@@ -30,7 +30,6 @@ from tasks.text.dataset import Dataset
 
 _FEATURES = 20_000
 _WORDS = 1500
-_DESCRIPTORS = 2500
 _JOURNALS = 6000
 _LEAST_CITATIONS = 5
 _MOST_TYPES = 64
@@ -38,7 +37,7 @@ _LEADING_TYPES = 8
 _PRIOR_CITATIONS = 5
 _LEAST_MARGIN = -1.1
 _LOG_ODDS_PER_MARGIN = 3.5
-_TITLE, _TEXT, _JOURNAL, _MARK, _DESCRIPTOR = 0.2, 0.5, 0.3, 0.5, 0.3
+_TITLE, _TEXT, _JOURNAL, _MARK = 0.2, 0.5, 0.3, 0.5
 
 
 @dataclass(frozen=True)
@@ -46,12 +45,11 @@ class TypeInputs:
     words: Lexicon
     """The commonest words as written. Tf-idf drops "we" and "was", which tell a type."""
     journals: Lexicon
-    descriptors: Lexicon
 
     def journals_of(self, batch: Batch) -> Ints:
         return self.journals.lookup(_journal_names(batch))
 
-    def of_text(self, batch: Batch) -> SparseRows:
+    def features(self, batch: Batch) -> SparseRows:
         tokens, width = batch.tokens, len(self.words)
         rows, words = owners(tokens.offsets), self.words.lookup(tokens.words.entries)[tokens.ids]
         keys, common = rows.astype(np.int64) * width + words, words != UNKNOWN
@@ -69,24 +67,17 @@ class TypeInputs:
         ]
         return side_by_side(parts)
 
-    def of_descriptors(self, probabilities: SparseRows, headings: Headings) -> SparseRows:
-        columns, which = np.unique(probabilities.columns, return_inverse=True)
-        places = self.descriptors.lookup(headings.take(columns))[which]
-        known = probabilities._replace(columns=places, width=len(self.descriptors))
-        return scaled(known.where(places != UNKNOWN), _DESCRIPTOR)
-
 
 @dataclass(frozen=True)
 class TypeModels:
     inputs: TypeInputs
-    by_text: Linear
-    by_descriptors: Linear
+    svms: Linear
     counts: Ints
     """Journals, and then all others, × the types and then all citations."""
 
     @property
     def types(self) -> Headings:
-        return self.by_text.labels
+        return self.svms.labels
 
     @classmethod
     def train(cls, data: Dataset) -> Self | None:
@@ -105,24 +96,17 @@ class TypeModels:
         inputs = TypeInputs(
             Lexicon(tokens.words.take(np.argsort(-tokens.word_counts(), kind="stable")[:_WORDS])),
             frequent_ids(pa.array(names), 2, _JOURNALS),
-            frequent_ids(pc.list_flatten(citations["mesh"]), _LEAST_CITATIONS, _DESCRIPTORS),
         )
         gold, journals = types.matrix(lists), inputs.journals.lookup(names)
         counts = np.zeros((len(inputs.journals) + 1, len(types) + 1), np.int32)
         np.add.at(counts, (journals[gold.entry_rows], gold.columns), 1)
-        np.add.at(counts, (journals, -1), 1)
-        texts = SparseRows.stack([inputs.of_text(batch) for batch in batches])
-        descriptors = inputs.of_descriptors(data.headings.matrix(citations["mesh"]), data.headings)
-        return cls(
-            inputs, Linear.train(texts, gold, types), Linear.train(descriptors, gold, types), counts
-        )
+        np.add.at(counts[:, -1], journals, 1)
+        texts = SparseRows.stack([inputs.features(batch) for batch in batches])
+        return cls(inputs, Linear.train(texts, gold, types), counts)
 
-    def evidence(
-        self, batch: Batch, descriptors: Descriptors, headings: Headings
-    ) -> tuple[SparseRows, dict[str, Array]]:
+    def evidence(self, batch: Batch) -> tuple[SparseRows, dict[str, Array]]:
         """The candidates, as citations × types, and figures for trees."""
-        margins = self.by_text.margins(self.inputs.of_text(batch))
-        probable = self.inputs.of_descriptors(descriptors.candidates, headings)
+        margins = self.svms.margins(self.inputs.features(batch))
         totals, in_journal = self.counts.sum(axis=0), self.counts[self.inputs.journals_of(batch)]
         usual = totals[:-1] / totals[-1]
         shares = (in_journal[:, :-1] + _PRIOR_CITATIONS * usual) / (
@@ -131,12 +115,9 @@ class TypeModels:
         rows, columns = cells = np.nonzero(margins > _LEAST_MARGIN)
         candidates = from_keys(rows * len(self.types) + columns, margins[cells], *margins.shape)
         leading = np.argsort(-usual, kind="stable")[:_LEADING_TYPES]
-        by_descriptors = self.by_descriptors.margins(probable)[cells]
         return candidates, {
             "start": _LOG_ODDS_PER_MARGIN * candidates.values,
             "rank": candidates.ranks(),
-            "descriptors": by_descriptors,
-            "text_and_descriptors": candidates.values + by_descriptors / 2,
             "usual": usual[columns],
             "journal": shares[cells],
             "journal.lift": logit(shares[cells]) - logit(usual[columns]),
@@ -151,16 +132,14 @@ class TypeModels:
         save_arrays(folder, counts=self.counts)
         for name, lexicon in vars(self.inputs).items():
             lexicon.save(folder / f"{name}.txt")
-        self.by_text.save(folder / "text")
-        self.by_descriptors.save(folder / "descriptors")
+        self.svms.save(folder / "svms")
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         inputs = TypeInputs(
             *(Lexicon.load(folder / f"{one.name}.txt") for one in fields(TypeInputs))
         )
-        svms = Linear.load(folder / "text"), Linear.load(folder / "descriptors")
-        return cls(inputs, *svms, load_array(folder, "counts"))
+        return cls(inputs, Linear.load(folder / "svms"), load_array(folder, "counts"))
 
 
 def _journal_names(batch: Batch) -> list[str]:
