@@ -2,8 +2,10 @@
 
 from collections import deque
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -120,6 +122,16 @@ class ConceptModels:
             parts.append(Examples(evidence, own[:, _RIGHT] > 0, 0).where(keep))
         return replace(made, trees=Classifier.fit([Examples.join(parts)], 80, 5, seed))
 
+    @cached_property
+    def _found(self) -> WeakKeyDictionary[Batch, NamedConcepts]:
+        return WeakKeyDictionary()
+
+    def _find(self, batch: Batch) -> NamedConcepts:
+        """Once for a batch, which is asked first for descriptors and then for concepts."""
+        if batch not in self._found:
+            self._found[batch] = NamedConcepts.find(self.index, batch.tokens)
+        return self._found[batch]
+
     def _rate(self, named: NamedConcepts, own: Array | None = None) -> dict[str, Array]:
         """Training citations give their ``own`` counts, which are left out."""
         places, seen = positions_in(named.names, self.names)
@@ -149,7 +161,7 @@ class ConceptModels:
 
     def descriptors(self, batch: Batch, headings: Headings) -> Predictions:
         """The descriptors that the named concepts map to, each scored by its best name's share."""
-        named = NamedConcepts.find(self.index, batch.tokens)
+        named = self._find(batch)
         evidence, mapped = self._rate(named), self._mapped(named.concepts, headings)
         shares = evidence["mapped_share"][mapped.entry_rows]
         order = np.argsort(-shares, kind="stable")[
@@ -180,7 +192,7 @@ class ConceptModels:
         self, batch: Batch, descriptors: Descriptors, headings: Headings
     ) -> tuple[SparseRows, dict[str, Array]]:
         """The candidates, as citations × concepts, and figures for trees."""
-        named = NamedConcepts.find(self.index, batch.tokens)
+        named = self._find(batch)
         evidence = self._rate(named)
         keep = evidence["share"] >= _LEAST_PROBABILITY
         evidence = {name: values[keep] for name, values in evidence.items()}

@@ -31,7 +31,7 @@ class Words(NamedTuple):
     @classmethod
     def of(cls, words: Sequence[str]) -> Self:
         """Hashed as singulars."""
-        text = "".join(f"{word} " for word in forms_of(words, False))
+        text = " ".join(forms_of(words, False))
         return cls(*_hash_words(np.frombuffer(text.encode(), np.uint8), len(words)))
 
 

@@ -10,6 +10,7 @@ from tasks.base.arrays import Array, Floats, SparseRows, require
 from tasks.base.headings import Headings
 from tasks.io.arrays import load_array, save_arrays
 from tasks.kernels.compiled import kernel
+from tasks.record.rows import load_nonzero, save_nonzero
 
 _COST = 0.3
 _TOLERANCE = 0.5
@@ -63,11 +64,12 @@ class Linear:
         return _product(features, self.steps) * np.float32(_STEP) + self.biases
 
     def save(self, folder: Path) -> None:
-        save_arrays(folder, steps=self.steps, biases=self.biases)
+        save_nonzero(folder, self.steps)
+        save_arrays(folder, biases=self.biases)
         self.labels.save(folder / "labels.txt")
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        labels, steps = Headings.load(folder / "labels.txt"), load_array(folder, "steps")
+        labels, steps = Headings.load(folder / "labels.txt"), load_nonzero(folder)
         require(steps.shape[1:] == (len(labels),), "its SVMs have the wrong shape")
         return cls(labels, steps, load_array(folder, "biases"))

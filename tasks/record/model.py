@@ -155,12 +155,11 @@ class RecordModel:
     def save(self, folder: Path) -> None:
         """Everything but the vocabulary and the index of concepts."""
         folder.mkdir(parents=True, exist_ok=True)
-        for name, part in (
-            *self.trained._asdict().items(),
-            *((f"classifiers/{name}", one) for name, one in self.classifiers.items()),
-        ):
+        for name, part in self.trained._asdict().items():
             if part is not None:
                 part.save(folder / name)
+        for name, classifier in self.classifiers.items():
+            classifier.save(folder / "classifiers" / name)
         chemicals = None if self.chemicals is None else self.chemicals.entries
         write_json(
             folder / "record.json",

@@ -14,6 +14,7 @@ import numpy as np
 from tasks.base.arrays import Array, Flags, Floats, Offsets, SparseRows, require
 from tasks.io.arrays import load_array, save_arrays
 from tasks.kernels.compiled import fast_kernel
+from tasks.record.rows import load_nonzero, save_nonzero
 from tasks.runtime.progress import track
 
 UNITS = 128
@@ -199,11 +200,14 @@ class Network:
         return forward(inputs, self._weights, self.outputs)
 
     def save(self, folder: Path) -> None:
-        save_arrays(folder, steps=self.steps, scales=self.scales, outputs=self.outputs)
+        save_nonzero(folder, self.steps)
+        save_arrays(folder, scales=self.scales, outputs=self.outputs)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        made = cls(*(load_array(folder, name) for name in ("steps", "scales", "outputs")))
+        made = cls(
+            load_nonzero(folder), load_array(folder, "scales"), load_array(folder, "outputs")
+        )
         shapes = made.steps.shape, made.outputs.shape[1:]
         require(shapes == ((len(made.scales), UNITS), (UNITS,)), "its network has the wrong shape")
         return made

@@ -1,11 +1,13 @@
 """Operations on sparse rows that the record's models share."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
-from tasks.base.arrays import Array, Floats, Offsets, SparseRows, offsets_of
+from tasks.base.arrays import Array, Floats, Offsets, SparseRows, offsets_of, require
 from tasks.base.lexicon import UNKNOWN
+from tasks.io.arrays import load_array, save_arrays
 
 
 def side_by_side(parts: Sequence[SparseRows], start: int = 0) -> SparseRows:
@@ -71,3 +73,19 @@ def logit(probabilities: Array) -> Floats:
     bounded = np.clip(probabilities.astype(np.float64), 1e-4, 1 - 1e-4)
     log_odds: Floats = np.log(bounded / (1 - bounded)).astype(np.float32)
     return log_odds
+
+
+def save_nonzero(folder: Path, dense: Array) -> None:
+    """Bits for where the zeros are, and the other values: a third smaller than the whole array."""
+    nonzero = dense != 0
+    save_arrays(
+        folder, shape=np.array(dense.shape), bits=np.packbits(nonzero), values=dense[nonzero]
+    )
+
+
+def load_nonzero(folder: Path) -> Array:
+    shape, bits, values = (load_array(folder, name) for name in ("shape", "bits", "values"))
+    require(len(bits) == (shape.prod() + 7) // 8, f"{folder.name} has the wrong shape")
+    dense = np.zeros(shape.prod(), values.dtype)
+    dense[np.flatnonzero(np.unpackbits(bits).view(bool))] = values
+    return dense.reshape(shape)

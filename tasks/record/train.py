@@ -34,10 +34,7 @@ _SHAPES = {
 
 
 def fit_record(
-    data: Dataset,
-    predictions: Predictions,
-    trained: TrainedModels,
-    seed: int,
+    data: Dataset, predictions: Predictions, trained: TrainedModels, seed: int
 ) -> RecordModel | None:
     """None if the corpus has too little of every part.
 

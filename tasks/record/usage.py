@@ -14,6 +14,7 @@ from tasks.base.headings import Headings
 from tasks.io.arrays import load_array, save_arrays
 from tasks.mesh.vocabulary import Vocabulary
 from tasks.record.gold import GoldHeadings
+from tasks.record.rows import load_nonzero, save_nonzero
 
 _LEVELS = (1, 3, 7)
 """The lengths of a category, a branch and a sub-branch: C, C08 and C08.127."""
@@ -22,7 +23,7 @@ _CATEGORIES = Headings(ascii_uppercase)
 _PRIOR_USES = 6.0
 _PRIOR_DESCRIPTORS = 2.0
 _LEAST_SHOWN = 0.01
-_LABELS, _ARRAYS = ("descriptors", "qualifiers", "branches"), ("counts", "branch_counts", "totals")
+_LABELS = "descriptors", "qualifiers", "branches"
 # The last columns of a table of counts, after one for each qualifier.
 _MAJOR, _PAIRS_KNOWN, _MAJOR_KNOWN = -3, -2, -1
 
@@ -128,15 +129,16 @@ class Usage:
         return Rates(shown[:, :_PAIRS_KNOWN], _uses(shown), prior, in_branch, branches)
 
     def save(self, folder: Path) -> None:
-        save_arrays(folder, **{name: getattr(self, name) for name in _ARRAYS})
+        save_nonzero(folder, self.counts)
+        save_arrays(folder, branch_counts=self.branch_counts, totals=self.totals)
         for name in _LABELS:
             getattr(self, name).save(folder / f"{name}.txt")
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         labels = {name: Headings.load(folder / f"{name}.txt") for name in _LABELS}
-        counts, branch_counts, totals = (load_array(folder, name) for name in _ARRAYS)
-        return cls(**labels, counts=counts, branch_counts=branch_counts, totals=totals)
+        arrays = {name: load_array(folder, name) for name in ("branch_counts", "totals")}
+        return cls(**labels, counts=load_nonzero(folder), **arrays)
 
 
 def _damped(counts: Array) -> Floats:
