@@ -63,6 +63,23 @@ class Indexer:
         done = map_in_order(job, in_batches(citations_of(citations, _warn_of_unread_keys)), workers)
         return (one for batch, result in done for one in self._suggestions(batch, *result))
 
+    def table(
+        self,
+        citations: CitationLike | Iterable[CitationLike],
+        *,
+        limit: int | None = None,
+        threshold: float | None = None,
+        system: str | None = None,
+        workers: int = 1,
+    ) -> pa.Table:
+        """As ``stream``, in one table with a row for each citation, as Parquet output has it."""
+        from pipeline.output.parquet import suggestion_table
+
+        found = self.stream(
+            citations, limit=limit, threshold=threshold, system=system, workers=workers
+        )
+        return suggestion_table(found, self.model.record_parts)
+
     def choose(
         self,
         citations: Sequence[Citation],

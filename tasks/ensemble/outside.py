@@ -12,20 +12,24 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from tasks.base.arrays import Array, offsets_of, owners
+from tasks.base.citation import RECORD_PARTS
 from tasks.base.errors import InputError
 from tasks.base.headings import Headings
 from tasks.base.predictions import Predictions
 from tasks.corpus.names import HeadingResolver
-from tasks.ensemble.outside_formats import not_predictions, read_assigned
+from tasks.ensemble.outside_formats import not_predictions, read_records
+from tasks.ensemble.outside_parts import parts_of_object
 from tasks.io.streams import Content, open_contents, unpacking
 from tasks.mesh.vocabulary import Vocabulary
 from tasks.runtime.terminal import say
 from tasks.text.dataset import Dataset
 
 _HEADING = pa.struct([("ui", pa.string()), ("score", pa.float32())])
-_RECORDS = pa.schema(
+_DESCRIPTORS = pa.schema(
     [("system", pa.string()), ("id", pa.string()), ("headings", pa.list_(_HEADING))]
 )
+_PARTS = pa.struct([(part, pa.list_(pa.string())) for part in RECORD_PARTS])
+_RECORDS = _DESCRIPTORS.append(pa.field("parts", _PARTS))
 _RECORDS_AT_ONCE = 4096
 
 
@@ -54,9 +58,8 @@ class Outside:
     def predictions(
         self, ids: pa.Array | pa.ChunkedArray, system: str | None = None
     ) -> Predictions:
-        """One row for each id. Of a citation's several records, the last counts."""
-        records = self.records.filter(pc.field("system") == self._system(system))[::-1]
-        lists = records["headings"].take(pc.index_in(ids, records["id"], skip_nulls=True))
+        """One row for each id."""
+        lists = self._column("headings", ids, system)
         rows = owners(offsets_of(np.asarray(pc.list_value_length(lists).fill_null(0))))
         spelled, scores = pc.list_flatten(lists).flatten()
         columns = self.columns[np.asarray(pc.index_in(spelled, self.spellings), np.int64)]
@@ -66,6 +69,20 @@ class Outside:
         kept = kept[np.argsort(-scores[kept], kind="stable")]
         entries = (rows[kept], columns[kept], scores[kept], np.ones(len(kept), bool))
         return Predictions.from_entries(self.headings, len(ids), *entries)
+
+    def parts(self, ids: pa.Array | pa.ChunkedArray, system: str | None = None) -> pa.Table:
+        """One row for each id, and a column like a citation's for each part that the file has."""
+        columns = zip(RECORD_PARTS, self._column("parts", ids, system).flatten(), strict=True)
+        return pa.table(
+            {part: lists.fill_null([]) for part, lists in columns if lists.null_count < len(lists)}
+        )
+
+    def _column(
+        self, name: str, ids: pa.Array | pa.ChunkedArray, system: str | None
+    ) -> pa.ChunkedArray:
+        """Of a citation's several records, the last counts."""
+        records = self.records.filter(pc.field("system") == self._system(system))[::-1]
+        return records[name].take(pc.index_in(ids, records["id"], skip_nulls=True))
 
     def _system(self, wanted: str | None) -> str:
         if wanted in self.systems:
@@ -125,7 +142,7 @@ def _records(content: Content) -> Iterator[pa.Table]:
     if content.head.startswith(b"PAR1"):
         yield _parquet_records(content)
         return
-    records = read_assigned(content)
+    records = read_records(content)
     while some := list(islice(records, _RECORDS_AT_ONCE)):
         yield pa.table([[""] * len(some), *zip(*some, strict=True)], schema=_RECORDS)
 
@@ -139,7 +156,7 @@ def _parquet_records(content: Content) -> pa.Table:
     try:
         if "headings" not in table.column_names:
             table = table.select(["system", "id", "ui", "score"]).cast(
-                pa.schema([*list(_RECORDS)[:2], *_HEADING])
+                pa.schema([*list(_DESCRIPTORS)[:2], *_HEADING])
             )
             lists = table.group_by(["system", "id"], use_threads=False).aggregate(
                 [("ui", "list"), ("score", "list")]
@@ -147,8 +164,13 @@ def _parquet_records(content: Content) -> pa.Table:
             ids, scores = (lists[f"{name}_list"].combine_chunks() for name in ("ui", "score"))
             entries = pa.StructArray.from_arrays([ids.values, scores.values], fields=list(_HEADING))
             table = lists.append_column("headings", pa.ListArray.from_arrays(ids.offsets, entries))
-        return table.select(_RECORDS.names).cast(_RECORDS)
-    except (KeyError, pa.ArrowException) as error:
+        records = table.select(_DESCRIPTORS.names).cast(_DESCRIPTORS)
+        rows = (row for batch in table.to_batches(_RECORDS_AT_ONCE) for row in batch.to_pylist())
+        names = [*table.column_names, *table["headings"].type.value_type.names]
+        has_parts = not set(RECORD_PARTS).isdisjoint(names)
+        parts = map(parts_of_object, rows) if has_parts else [None] * len(table)
+        return records.append_column("parts", pa.array(parts, _PARTS))
+    except (KeyError, TypeError, AttributeError, pa.ArrowException) as error:
         raise InputError(
             f"{content.name} holds no predictions; give it the columns id, ui and score, or id "
             "and headings, as meshline writes them."

@@ -31,10 +31,6 @@ class Assigned(NamedTuple):
     parts: Parts
 
 
-def read_assigned(content: Content) -> Iterator[tuple[str | None, list[tuple[str, float]]]]:
-    return (one[:2] for one in read_records(content))
-
-
 def read_records(content: Content) -> Iterator[Assigned]:
     if content.head.startswith(b"PK\x03\x04"):
         return _table(content)

@@ -16,8 +16,6 @@ from pipeline.suggestion import Label
 from tasks.base.citation import RECORD_PARTS, Citation
 from tasks.base.errors import InputError
 from tasks.ensemble.outside import read_outside
-from tasks.ensemble.outside_formats import read_records
-from tasks.io.streams import open_contents
 from tests.output.records import AS_MEDLINE, OTHER, PARTS, VOCABULARY, WHOLE, read, written
 
 EMPTY = replace(OTHER, headings=[])
@@ -173,13 +171,13 @@ def test_the_descriptors_read_back_as_predictions(format, tmp_path):
         assert set(found) == {one.ui for one in WHOLE.headings}
 
 
-@pytest.mark.parametrize("format", ["jsonl", "csv", "xlsx"])
+@pytest.mark.parametrize("format", ["jsonl", "parquet", "csv", "xlsx"])
 @pytest.mark.parametrize("parts", [(), ("subheadings", "substances"), tuple(PARTS)])
-def test_the_parts_read_back_as_lists_of_ids(format, parts):
-    contents = open_contents(io.BytesIO(written(format, like=with_only(parts))))
-    (record,) = (one for content in contents for one in read_records(content))
-    assert {part: set(ids) for part, ids in record.parts.items()} == {
-        part: set(PARTS[part]) for part in parts
+def test_the_parts_read_back_as_lists_of_ids(format, parts, tmp_path):
+    (tmp_path / "out").write_bytes(written(format, like=with_only(parts)))
+    table = read_outside(tmp_path / "out", VOCABULARY).parts(pa.array(["9", "123"]))
+    assert {part: list(map(set, rows)) for part, rows in table.to_pydict().items()} == {
+        part: [set(), set(PARTS[part])] for part in parts
     }
 
 
