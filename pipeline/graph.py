@@ -7,12 +7,13 @@ from pathlib import Path
 from pipeline.results import Results
 from pipeline.settings import Settings
 from tasks.base.task import Stage
-from tasks.corpus.task import HoldOut, plan_corpus, plan_refit
+from tasks.corpus.task import HoldOut, concept_source, plan_corpus, plan_refit
 from tasks.ensemble.task import plan_outside
 from tasks.members.registry import declarations
 from tasks.members.task import MemberStages, RefitMember, Request, System, plan_member, plan_system
 from tasks.model.task import SaveModel, plan_model
 from tasks.papers.task import plan_drift_studies, plan_papers
+from tasks.record.task import FitRecord, IndexConcepts, PartStages, RecordStage, RefitRecord
 from tasks.report.task import plan_drift_page, plan_report
 from tasks.scoring.task import plan_scores
 from tasks.text.focus import slots_of
@@ -22,8 +23,9 @@ from tasks.text.task import TrainWord2Vec, plan_sources
 class Systems:
     """Plans each system on one corpus, once, with whatever it builds on."""
 
-    def __init__(self, settings: Settings, corpus: Stage) -> None:
-        self.settings = settings
+    def __init__(self, settings: Settings, corpus: Stage, concepts: Stage | None = None) -> None:
+        self.settings = settings if concepts else settings.without_concepts()
+        self.concepts = concepts
         self.sources = plan_sources(corpus, settings.features)
         self._planned: dict[str, System] = {}
 
@@ -61,11 +63,16 @@ class Systems:
             s.seed,
             s.device,
             s.shards,
+            self.concepts,
         )
 
     def _held_out(self, names: tuple[str, ...], share: float, most: int) -> MemberStages:
         """The same members without part of the training split, which they can then predict."""
-        fewer = Systems(self.settings, HoldOut(corpus=self.sources.corpus, share=share, most=most))
+        fewer = Systems(
+            self.settings,
+            HoldOut(corpus=self.sources.corpus, share=share, most=most),
+            self.concepts,
+        )
         # Word vectors know no headings, so they need not be trained again.
         fewer.word2vec = self.word2vec
         return MemberStages.of(fewer.sources, fewer.each(names))
@@ -80,11 +87,28 @@ class Systems:
         )
         return outside + tuple(map(plan_member, joined))
 
+    @property
+    def concept_members(self) -> tuple[System, ...]:
+        """The system that names supplementary concepts for the record, if the run has it."""
+        return self.each(self.settings.having(["concepts"])) if self.settings.record else ()
+
+    @cached_property
+    def record(self) -> RecordStage | None:
+        s = self.settings
+        trained = PartStages.of(MemberStages.of(self.sources, self.concept_members), s.seed)
+        return self._plan_record(trained) if s.record else None
+
+    def _plan_record(self, trained: PartStages) -> RecordStage | None:
+        validation = self[self.settings.default_system].validation
+        return FitRecord(trained=trained, validation=validation, seed=self.settings.seed)
+
     def model(self, scores: Stage | None) -> SaveModel:
         s = self.settings
-        saved = self.each(s.having((s.default_system, *s.saved)))
+        saved = self.each(s.having((s.default_system, *s.saved))) + self.concept_members
         refitted = isinstance(self, RefittedSystems)
-        return plan_model(self.sources, saved, s.default_system, s.portable(), scores, refitted)
+        return plan_model(
+            self.sources, saved, s.default_system, s.portable(), scores, refitted, self.record
+        )
 
 
 class RefittedSystems(Systems):
@@ -92,7 +116,9 @@ class RefittedSystems(Systems):
 
     def __init__(self, scored: Systems) -> None:
         settings = scored.settings
-        super().__init__(settings, plan_refit(scored.sources.corpus, settings.corpus.max_train))
+        super().__init__(
+            settings, plan_refit(scored.sources.corpus, settings.corpus.max_train), scored.concepts
+        )
         self._scored = scored
 
     def _plan(self, name: str) -> System:
@@ -102,14 +128,22 @@ class RefittedSystems(Systems):
         member = RefitMember(system=name, sources=self.sources, fitted=self._scored[name].member)
         return plan_system(member, self.sources, self.each(declared.needs_in(self.settings)))
 
+    def _plan_record(self, trained: PartStages) -> RecordStage | None:
+        fitted = self._scored.record
+        return fitted and RefitRecord(trained=trained, fitted=fitted, inputs=fitted.trained)
+
 
 def plan_run(
     settings: Settings, corpus: str | None, vocabulary: Path | None, workdir: Path
 ) -> Stage:
-    systems = Systems(settings, plan_corpus(corpus, vocabulary, settings.corpus, workdir))
-    sources = systems.sources
+    inputs = corpus, vocabulary, settings.corpus, workdir
+    concepts = None
+    if settings.declared(lambda one: "concepts" in one.uses) and (file := concept_source(*inputs)):
+        concepts = IndexConcepts(workdir=workdir, file=file, digest=file.digest)
+    systems = Systems(settings, plan_corpus(*inputs), concepts)
+    sources, settings = systems.sources, systems.settings
     scored = systems.each(settings.having(settings.systems)) + systems.with_outside()
-    scores = plan_scores(sources, scored, settings.default_system, settings.scoring)
+    scores = plan_scores(sources, scored, settings.default_system, settings.scoring, systems.record)
     models = {"model": systems.model(scores)}
     if settings.refit:
         models["model-refitted"] = RefittedSystems(systems).model(None)

@@ -196,7 +196,7 @@ def plan_indexing(
         model.system(system),
         cutoff.limit,
         cutoff.threshold,
-        getattr(model, "record_parts", ()),
+        model.record_parts,
     )
     files = input_files(corpus, workdir)
     sizes = agreed("sizes", lambda: [file.path.stat().st_size for file in files])

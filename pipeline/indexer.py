@@ -4,20 +4,17 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import pairwise
 from typing import Self
 
 import pyarrow as pa
 
-from pipeline.suggestion import Heading, Suggestion
-from tasks.base.arrays import Flags
+from pipeline.indexed_batch import IndexedBatch
+from pipeline.suggestion import Suggestion
 from tasks.base.batch import Batch
 from tasks.base.citation import Citation
-from tasks.base.lexicon import UNKNOWN
 from tasks.base.predictions import Predictions
-from tasks.corpus.cleaning import cleaned_table
 from tasks.model.batching import CitationLike, citations_of, in_batches
-from tasks.model.choice import Chosen, Cutoff
+from tasks.model.choice import Cutoff
 from tasks.model.model import Model
 from tasks.model.workers import map_in_order
 
@@ -61,7 +58,7 @@ class Indexer:
         """As ``suggest``, in constant memory, and in several processes when ``workers`` > 1."""
         job = partial(_index, self.model, self.model.system(system), Cutoff(limit, threshold))
         done = map_in_order(job, in_batches(citations_of(citations, _warn_of_unread_keys)), workers)
-        return (one for batch, result in done for one in self._suggestions(batch, *result))
+        return (one for batch, indexed in done for one in indexed.suggestions(batch))
 
     def table(
         self,
@@ -81,39 +78,11 @@ class Indexer:
         return suggestion_table(found, self.model.record_parts)
 
     def choose(
-        self,
-        citations: Sequence[Citation],
-        predictions: Predictions,
-        batch: Batch | None = None,
-        *,
-        limit: int | None = None,
-        threshold: float | None = None,
+        self, citations: Sequence[Citation], predictions: Predictions, batch: Batch
     ) -> list[Suggestion]:
-        """Suggestions from predictions that the caller had ``model`` make for these citations."""
-        batch = batch or self.model.batch(cleaned_table(citations))
-        return self._suggestions(citations, *_chosen(batch, predictions, Cutoff(limit, threshold)))
-
-    def _suggestions(
-        self, citations: Sequence[Citation], chosen: Chosen, unreadable: Flags
-    ) -> list[Suggestion]:
-        ids, names = self.model.headings.entries, self.model.vocabulary.names
-        # Through text, each score is the shortest decimal that gives back its 32 bits.
-        scores = map(float, chosen.headings.values.astype(str).tolist())
-        columns = chosen.headings.columns.tolist()
-        found = [Heading(ids[c], names[c], score) for c, score in zip(columns, scores, strict=True)]
-        spans = pairwise(chosen.headings.offsets.tolist())
-        commonest = self.model.commonest_heading
-        return [
-            Suggestion(
-                citation,
-                found[start:stop],
-                commonest if best == UNKNOWN or foreign else ids[best],
-                foreign,
-            )
-            for citation, (start, stop), best, foreign in zip(
-                citations, spans, chosen.best, unreadable.tolist(), strict=True
-            )
-        ]
+        """Suggestions from the default system's predictions, which the caller has already made."""
+        indexed = IndexedBatch.of(self.model, batch, predictions, Cutoff(), predictions)
+        return indexed.suggestions(citations)
 
 
 def _warn_of_unread_keys(notice: str) -> None:
@@ -121,11 +90,7 @@ def _warn_of_unread_keys(notice: str) -> None:
         warnings.warn(notice, stacklevel=2)
 
 
-def _index(model: Model, system: str, cutoff: Cutoff, citations: pa.Table) -> tuple[Chosen, Flags]:
+def _index(model: Model, system: str, cutoff: Cutoff, citations: pa.Table) -> IndexedBatch:
     batch = model.batch(citations)
-    return _chosen(batch, model.predict(batch, system)[system], cutoff)
-
-
-def _chosen(batch: Batch, predictions: Predictions, cutoff: Cutoff) -> tuple[Chosen, Flags]:
-    """Each citation's headings, and whether it has words that the model cannot read."""
-    return Chosen.of(cutoff.apply(predictions, batch.readable)), batch.unreadable
+    made = model.predict(batch, system, *[model.default] * bool(model.record_parts))
+    return IndexedBatch.of(model, batch, made[system], cutoff, made.get(model.default))

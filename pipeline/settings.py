@@ -41,6 +41,9 @@ class _SharedSettings(Section):
     """Saved in the model if the run has them, beside the default system and what it needs."""
     outside: tuple[OutsideMember, ...] = ()
     """Other indexers' predictions, to score and to combine with ours."""
+    record: bool = True
+    """Also learn major topics, subheadings, publication types and substances, where the corpus
+    has them."""
     paper_tables: bool = False
     """Add the two papers' tables to the report."""
     refit: bool = False
@@ -101,6 +104,20 @@ class Settings(_with_member_tables()):  # type: ignore[misc]
         """The declarations of these systems, and of all that they need."""
         known = declarations()
         return [known[name] for name in with_needs(names, lambda one: _known(one).needs_in(self))]
+
+    def without_concepts(self) -> Self:
+        """For a run that has no supplementary concepts: without the systems that need them."""
+        kept = tuple(name for name in self.systems if "concepts" not in _known(name).uses)
+        try:
+            without: Self = self.model_copy(update={"systems": kept})._check_systems()
+            if any("concepts" in one.uses for one in without.with_needs(kept)):
+                raise ValueError
+        except ValueError:
+            raise SettingsError(
+                "These systems need supplementary concepts, which a run with its own vocabulary "
+                "lacks; name a file of them as corpus.concepts."
+            ) from None
+        return without
 
     def portable(self) -> str:
         """As JSON for a model folder, without this machine's paths and division of work."""

@@ -55,3 +55,11 @@ def test_notices_markup_and_other_languages_give_no_headings_of_their_own(latest
     assert {"Dogs", "Lead Poisoning"} <= {heading.name for heading in clean.headings}
     assert marked.headings == clean.headings
     assert german.unreadable and not german.headings
+
+
+def test_the_rest_of_the_record_keeps_its_accuracy(latest):
+    record = read_json(latest / "metrics.json")["record"]
+    assert record["major"]["f_given_gold"] > 0.75
+    assert record["subheadings"]["f_given_gold"] > 0.57
+    assert record["publication_types"]["f"] > 0.63
+    assert record["substances"]["f"] > 0.58

@@ -90,8 +90,9 @@ def test_a_citation_without_words_gets_a_row_and_no_headings(indexer):
 
 def test_choosing_from_ready_predictions_is_the_same(indexer):
     given = [*TEST_SPLIT[:9], Citation()]
-    made = indexer.model.predict(indexer.model.batch(citation_table(given)))["metalabeler"]
-    assert indexer.choose(given, made, limit=2) == indexer.suggest(given, limit=2)
+    batch = indexer.model.batch(citation_table(given))
+    made = indexer.model.predict(batch)["metalabeler"]
+    assert indexer.choose(given, made, batch) == indexer.suggest(given)
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import json
 from argparse import Namespace
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -14,25 +14,27 @@ import pyarrow.compute as pc
 
 from pipeline.cli.arguments import DEFAULT_WORKDIR
 from pipeline.cli.destination import destination
-from pipeline.cli.inputs import Inputs, chosen_vocabulary
+from pipeline.cli.inputs import Inputs, chosen_concepts, chosen_vocabulary
 from pipeline.cli.messages import Meter, tell, tell_unreadable_text
 from tasks.base.arrays import Flags, SparseRows
-from tasks.base.citation import Citation
+from tasks.base.citation import RECORD_PARTS, Citation
 from tasks.base.errors import InputError, SettingsError
 from tasks.base.predictions import Predictions
 from tasks.ensemble.outside import Outside, read_outside
+from tasks.mesh.concepts import Concept
 from tasks.mesh.vocabulary import Vocabulary
 from tasks.model.batching import in_batches
 from tasks.model.choice import Cutoff
 from tasks.model.model import Model
 from tasks.model.workers import map_in_order
+from tasks.record.scoring import RecordScores
 from tasks.runtime.machine import usable_cores
 from tasks.runtime.terminal import counted
 from tasks.scoring.evaluate import evaluate
 from tasks.scoring.gold import Gold
 from tasks.scoring.table import format_scores
 
-_GOLD_COLUMNS = ["id", "mesh", "indexing"]
+_GOLD_COLUMNS = ["id", "mesh", "indexing", *RECORD_PARTS]
 
 
 class _Compared(NamedTuple):
@@ -58,16 +60,20 @@ def run(options: Namespace) -> int:
 
     with destination(options.output, filter(None, read)) as stream:
         selection = _Selection(models, options.unseen)
-        tables = selection.tables(meter.counting(inputs.current(lambda: vocabulary)))
+        tables = selection.tables(
+            meter.counting(inputs.current(lambda: vocabulary, partial(_concepts, models, options)))
+        )
         workers = options.workers or usable_cores()
-        citations, systems, unreadable = _predict(compared, cutoff, tables, workers)
+        citations, systems, unreadable, records = _predict(compared, cutoff, tables, workers)
         selection.report(len(citations))
         tell_unreadable_text(unreadable)
         for path, outside in saved.items():
             wanted = None if models else options.system
-            for name, predictions in _saved_systems(path, outside, citations["id"], wanted):
-                taken = name in systems
-                systems[f"{path}: {name}" if taken else name] = cutoff.apply(predictions)
+            for name, predictions, parts in _saved_systems(path, outside, citations["id"], wanted):
+                shown = f"{path}: {name}" if name in systems else name
+                systems[shown] = cutoff.apply(predictions)
+                if cutoff == Cutoff() and parts.num_columns:
+                    records[shown].add(citations, parts)
         covered = {
             name: model.headings.take(model.member(system).covered)
             for model, own in compared
@@ -75,6 +81,11 @@ def run(options: Namespace) -> int:
             if system in model.partial_systems
         }
         result = evaluate(Gold.of(vocabulary, citations), systems, next(iter(systems)), covered)
+        for name, scores in records.items():
+            if measures := scores.measures():
+                result["systems"][name]["record"] = measures
+        if record := result["systems"][next(iter(systems))].get("record"):
+            result["record"] = record
         result["without_headings"] = selection.counts["without_headings"]
         result["in_training"] = selection.counts["in_training"] if models else None
         result["unreadable"] = unreadable if models else None
@@ -102,6 +113,14 @@ def _joined_vocabulary(models: Sequence[Model]) -> Vocabulary:
     for other in (model.vocabulary for model in others):
         joined = joined.extended(dict(zip(other.headings.entries, other.names, strict=True)))
     return joined
+
+
+def _concepts(models: Sequence[Model], options: Namespace) -> list[Concept]:
+    """The supplementary concepts by which to read substances that are given by name."""
+    if not models:
+        return chosen_concepts(None, options.vocabulary)
+    held = (model.record.trained.concepts for model in models if model.record)
+    return [concept for one in held if one for concept in one.index.concepts()]
 
 
 class _Selection:
@@ -150,40 +169,57 @@ class _Selection:
 
 def _predict(
     compared: list[_Compared], cutoff: Cutoff, tables: Iterable[pa.Table], workers: int
-) -> tuple[pa.Table, dict[str, Predictions], int]:
-    """The citations without their text, each system's predictions, and how many were unreadable."""
+) -> tuple[pa.Table, dict[str, Predictions], int, defaultdict[str, RecordScores]]:
+    """The gold without its text, the predictions, the unreadable's count and the parts' scores."""
     work = ((table.select(_GOLD_COLUMNS), table) for table in tables)
+    records: defaultdict[str, RecordScores] = defaultdict(RecordScores)
     if not compared:
-        return pa.concat_tables(gold for gold, _ in work), {}, 0
+        return pa.concat_tables(gold for gold, _ in work), {}, 0, records
     golds, results = zip(
         *map_in_order(partial(_decide, compared, cutoff), work, workers), strict=True
     )
     made = {
-        name: Predictions.stack([Predictions(model.headings, *parts[name]) for parts, _ in results])
+        name: Predictions.stack(
+            [Predictions(model.headings, *one.entries[name]) for one in results]
+        )
         for model, systems in compared
         for name in systems
     }
-    return pa.concat_tables(golds), made, sum(unreadable for _, unreadable in results)
+    for one in results:
+        for name, scores in one.records.items():
+            records[name].merge(scores)
+    return pa.concat_tables(golds), made, sum(one.unreadable for one in results), records
 
 
-def _decide(
-    compared: list[_Compared], cutoff: Cutoff, citations: pa.Table
-) -> tuple[dict[str, tuple[SparseRows, Flags]], int]:
-    """Without the list of headings, which is larger than a batch's scores."""
-    parts, unreadable = {}, np.zeros(len(citations), bool)
+class _Decided(NamedTuple):
+    """One batch's results, without the list of headings, which is larger than they are."""
+
+    entries: dict[str, tuple[SparseRows, Flags]]
+    records: dict[str, RecordScores]
+    unreadable: int
+
+
+def _decide(compared: list[_Compared], cutoff: Cutoff, citations: pa.Table) -> _Decided:
+    entries, records, unreadable = {}, {}, np.zeros(len(citations), bool)
     for model, systems in compared:
         batch = model.batch(citations)
-        made = model.predict(batch, *systems.values())
+        has_parts = any(citations[part].null_count < len(citations) for part in model.record_parts)
+        made = model.predict(batch, *systems.values(), *[model.default] * has_parts)
         unreadable |= batch.unreadable
         for name, system in systems.items():
             decided = cutoff.apply(made[system], batch.readable)
-            parts[name] = decided.scores, decided.assigned
-    return parts, int(unreadable.sum())
+            entries[name] = decided.scores, decided.assigned
+            if has_parts:
+                complete = partial(model.complete, batch, decided, made[model.default])
+                given = complete(model.headings.matrix(citations["mesh"]))
+                records[name] = RecordScores()
+                records[name].add(citations, complete().to_table(), given.to_table())
+    return _Decided(entries, records, int(unreadable.sum()))
 
 
 def _saved_systems(
     path: Path, outside: Outside, ids: pa.ChunkedArray, wanted: list[str] | None
-) -> Iterator[tuple[str, Predictions]]:
+) -> Iterator[tuple[str, Predictions, pa.Table]]:
     if repeats := len(ids) - ids.null_count - pc.count_distinct(ids).as_py():
         raise InputError(
             f"{path} is matched to the citations by id, but an earlier citation's id comes again "
@@ -200,4 +236,4 @@ def _saved_systems(
     if outside.unknown:
         tell(f"{path} names {counted(len(outside.unknown), 'heading')} that the vocabulary lacks.")
     for name in wanted or outside.systems:
-        yield name or path.name, outside.predictions(ids, name)
+        yield name or path.name, outside.predictions(ids, name), outside.parts(ids, name)

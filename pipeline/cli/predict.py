@@ -52,9 +52,7 @@ def _predict(
     )
     with destination(options.output, [*sources, *indexer.model.folder.rglob("*")]) as stream:
         written = meter.counting(_explaining(suggestions))
-        write_suggestions(
-            written, stream, options.format, getattr(indexer.model, "record_parts", ())
-        )
+        write_suggestions(written, stream, options.format, indexer.model.record_parts)
     meter.finish()
 
 

@@ -78,7 +78,7 @@ def _describe(model: Model, limits: Limits) -> ModelFacts:
         refitted=model.refitted,
         default=model.default,
         calibrated=model.member(model.default).calibrated,
-        record_parts=list(getattr(model, "record_parts", ())),
+        record_parts=list(model.record_parts),
         check_tags=sorted(CHECK_TAGS),
         systems={name: SystemScores(**scored.get(name, {})) for name in model.systems},
         formats={name: format.suffix for name, format in FORMATS.items()},

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from pipeline.indexed_batch import IndexedBatch
 from pipeline.indexer import Indexer
 from pipeline.service.places import places_of
 from pipeline.service.reasons import closest_citations, heaviest_words, term_matches
@@ -10,6 +11,7 @@ from pipeline.service.schemas import ExplainedHeading, Explanation, Record
 from pipeline.service.spans import LocatedText
 from tasks.base.citation import Citation
 from tasks.corpus.cleaning import cleaned_table
+from tasks.model.choice import Cutoff
 
 NEAR_MISSES = 10
 _ABSTRACT_LEFT_OUT = (
@@ -25,12 +27,15 @@ def explain(indexer: Indexer, citation: Citation, notices: Sequence[str] = ()) -
     predictions = model.predict(batch)[model.default]
     (assigned,) = indexer.choose([citation], predictions, batch)
     others = predictions.where(~predictions.assigned)
-    (missed,) = indexer.choose([citation], others, batch, limit=NEAR_MISSES, threshold=-math.inf)
+    rest = IndexedBatch.of(model, batch, others, Cutoff(NEAR_MISSES, -math.inf), None)
+    (missed,) = rest.suggestions([citation])
+    given = {one.ui for one in assigned.headings}
     # Stars and subheadings are chosen for a record as a whole, of which near misses are no part.
-    major = False if "major" in getattr(model, "record_parts", ()) else None
+    major = False if "major" in model.record_parts else None
     near = [
-        one.having(major, () if "subheadings" in getattr(model, "record_parts", ()) else None)
+        one.having(major, () if "subheadings" in model.record_parts else None)
         for one in missed.headings
+        if one.ui not in given
     ]
     shown = {model.headings.numbers[one.ui]: one for one in assigned.headings + near}
     reasons = model.explain(batch, list(shown)) if shown else {}

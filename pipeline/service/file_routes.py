@@ -95,7 +95,7 @@ def file_routes(indexer: Indexer, limits: Limits) -> APIRouter:
         pieces = in_pieces(uploads.citations(FORMATS[query.format].details))
         suggestions = (one for piece in pieces for one in indexer.suggest(piece, **choice))
         counted = uploads.report.counting_unreadable_text(suggestions)
-        return _download(counted, getattr(indexer.model, "record_parts", ()), uploads, query.format)
+        return _download(counted, indexer.model.record_parts, uploads, query.format)
 
     @router.post("/read", dependencies=[Depends(FormParts())], response_model=FileContents)
     def read_a_file(file: Files, query: Annotated[ReadQuery, Query()]) -> Response:

@@ -55,7 +55,7 @@ _ROW_BYTES = 2_000_000
 
 def reviewed_parts(model: Model, headings: bytes) -> Collection[str]:
     """Lists of ``[ui, score]`` say nothing of the rest of the record."""
-    return getattr(model, "record_parts", ()) if b"{" in headings else ()
+    return model.record_parts if b"{" in headings else ()
 
 
 def reviewed(model: Model, citations: Iterable[Citation], headings: bytes) -> Iterator[Suggestion]:

@@ -61,3 +61,15 @@ class Counts(NamedTuple):
 
     def take(self, places: Array) -> "Counts":
         return Counts(*(counts[places] for counts in self))
+
+
+def best_threshold(probabilities: Array, right: Flags, gold: int) -> float:
+    """With true probabilities, F is greatest at a threshold of half its own value.
+
+    That varies far less from sample to sample than the peak of the measured curve does.
+    """
+    threshold = 0.0
+    for _ in range(10):
+        assigned = probabilities >= threshold
+        threshold = float(right[assigned].sum() / max(assigned.sum() + gold, 1))
+    return threshold or 0.5

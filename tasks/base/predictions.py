@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tasks.base.arrays import Array, Flags, Floats, Ints, SparseRows, offsets_of, owners
+from tasks.base.counts import found_in
 from tasks.base.headings import Headings
 from tasks.base.lexicon import UNKNOWN
 
@@ -45,6 +46,16 @@ class Predictions:
     def assigning_top(self, counts: Array) -> "Predictions":
         """The same scores, with the best ``counts[row]`` of each row assigned."""
         return replace(self, assigned=self.ranks() < counts[self.scores.entry_rows])
+
+    def assigning(self, chosen: SparseRows) -> "Predictions":
+        """With these places assigned instead. One that had no score gets its row's lowest, or 0."""
+        scores, floor = self.scores, np.zeros(len(self), np.float32)
+        np.minimum.at(floor, scores.entry_rows, scores.values)
+        rows = np.append(scores.entry_rows, chosen.entry_rows)
+        columns = np.append(scores.columns, chosen.columns)
+        values = np.append(scores.values, floor[chosen.entry_rows])
+        assigned = np.append(found_in(scores, chosen), np.ones(len(chosen.columns), bool))
+        return self.from_entries(self.headings, len(self), rows, columns, values, assigned)
 
     def _with_entries(self, scores: SparseRows, entries: Flags | slice) -> "Predictions":
         evidence = {name: values[entries] for name, values in self.evidence.items()}

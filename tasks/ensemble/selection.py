@@ -9,7 +9,6 @@ import pyarrow.parquet as pq
 
 from tasks.base.arrays import Array, Ints
 from tasks.base.batch import Batch
-from tasks.base.counts import found_in
 from tasks.base.headings import Headings
 from tasks.base.predictions import Predictions
 from tasks.io.files import read_json, write_json
@@ -80,20 +79,15 @@ class Selection(Member):
         best = inputs[self.needs[0]]
         if len(self.needs) == 1:
             return best
-        scores = best.scores
-        assigned = best.assigned & (self.chosen[scores.columns] == 0)
-        # A heading that M1 did not score ranks below those that it did: probability 0.
-        floor = np.zeros(len(best), np.float32)
-        np.minimum.at(floor, scores.entry_rows, scores.values)
-        parts = [(scores.entry_rows, scores.columns, scores.values, assigned)]
-        for place, name in enumerate(self.needs[1:], 1):
+        parts = []
+        for place, name in enumerate(self.needs):
             given = inputs[name].decisions
-            given = given.where(self.chosen[given.columns] == place)
-            assigned |= found_in(scores, given)
-            rows = given.entry_rows
-            parts.append((rows, given.columns, floor[rows], np.ones(len(rows), bool)))
-        entries = (np.concatenate(part) for part in zip(*parts, strict=True))
-        return Predictions.from_entries(self.headings, len(best), *entries)
+            parts.append(given.entry_keys[self.chosen[given.columns] == place])
+        keys = np.concatenate(parts)
+        rows, columns = np.divmod(keys, len(self.headings))
+        ones = np.ones(len(keys), bool)
+        chosen = Predictions.from_entries(self.headings, len(best), rows, columns, ones, ones)
+        return best.assigning(chosen.scores)
 
     def write(self, folder: Path) -> None:
         moved = {

@@ -76,6 +76,13 @@ MEMBERS = (
         modules=("tasks.members.terms.member",),
     ),
     Declaration(
+        "concepts",
+        "tasks.record.member:Concepts",
+        uses=("concepts",),
+        feeds_reranker=True,
+        modules=("tasks.record.member",),
+    ),
+    Declaration(
         "cnn-multi",
         "tasks.members.cnn_multi.member:CnnMulti",
         "cnn_multi",

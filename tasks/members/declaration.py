@@ -24,8 +24,9 @@ class Declaration:
     """That table's schema, unless another declaration gives it."""
     needs: Sequence[str] | Callable[[Any], Sequence[str]] = ()
     """The systems whose predictions it reads, or a function from the run's settings to them."""
-    uses: Sequence[Literal["features", "word2vec", "focus"]] = ("features",)
-    """What it reads besides tokens. With ``focus`` it is trained for only those headings."""
+    uses: Sequence[Literal["features", "word2vec", "focus", "concepts"]] = ("features",)
+    """What it reads besides tokens. With ``focus`` it is trained for only those headings, and
+    with ``concepts`` it is left out of a run that has no supplementary concepts."""
     wants_gpu: bool = False
     feeds_reranker: bool = False
     """Whether the reranker learns from it when ``reranker.members`` is unset."""

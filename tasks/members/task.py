@@ -122,6 +122,7 @@ class TrainMember(MemberStage):
     held_out: tuple[MemberStages, ...] = upstream()
     validation: tuple[Predict, ...] = upstream()
     word2vec: Stage | None = upstream()
+    concepts: Stage | None = upstream()
     needs: tuple[str, ...] = setting()
     slots: tuple[Slot, ...] = setting()
     settings: Any = setting()
@@ -157,6 +158,7 @@ class TrainMember(MemberStage):
             sorted(Focus(systems.data).columns(self.slots)) if self.slots else (),
             self.word2vec.folder if self.word2vec else None,
             self.device,
+            self.concepts.folder if self.concepts else None,
         )
         member = self.declaration.member_class.train(training)
         member.needs = member.needs or self.needs
@@ -194,6 +196,7 @@ class Request(NamedTuple):
     seed: int = 0
     device: Device = "auto"
     shards: int = 1
+    concepts: Stage | None = None
 
 
 def plan_member(request: Request) -> System:
@@ -213,6 +216,7 @@ def plan_member(request: Request) -> System:
         held_out=request.held_out,
         validation=tuple(one.validation for one in needs if declared.learns_from_validation),
         word2vec=request.word2vec if "word2vec" in declared.uses else None,
+        concepts=request.concepts if "concepts" in declared.uses else None,
         needs=tuple(one.name for one in needs),
         slots=request.slots if "focus" in declared.uses else (),
         settings=request.settings,

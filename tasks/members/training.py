@@ -65,6 +65,8 @@ class Training:
     word2vec: Path | None = None
     """A folder for ``WordVectors.load``, if it uses ``word2vec``."""
     device: Device = "auto"
+    concepts: Path | None = None
+    """A folder for ``ConceptIndex.load``, if it uses ``concepts``."""
 
     def validation_predictions(self, name: str, start: int = 0, stop: int = -1) -> Predictions:
         """A needed system's predictions for these rows of the validation split, or for all."""

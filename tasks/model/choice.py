@@ -3,13 +3,11 @@
 import math
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import NamedTuple, Self
 
 import numpy as np
 
-from tasks.base.arrays import Flags, Ints, SparseRows
+from tasks.base.arrays import Flags
 from tasks.base.errors import SettingsError
-from tasks.base.lexicon import UNKNOWN
 from tasks.base.predictions import Predictions
 
 
@@ -40,20 +38,3 @@ class Cutoff:
             keep = keep.copy()
             keep[keep] = predictions.where(keep).ranks() < min(self.limit, scores.width)
         return Predictions(predictions.headings, scores, keep)
-
-
-class Chosen(NamedTuple):
-    headings: SparseRows
-    """Citations × headings scores, each row's best first."""
-    best: Ints
-    """Each citation's best candidate, chosen or not, or ``UNKNOWN`` when it has none."""
-
-    @classmethod
-    def of(cls, predictions: Predictions) -> Self:
-        scores, rows, ranks = predictions.scores, predictions.scores.entry_rows, predictions.ranks()
-        order = np.empty(len(ranks), np.int64)
-        order[scores.offsets[rows] + ranks] = np.arange(len(ranks))
-        ranked = scores._replace(columns=scores.columns[order], values=scores.values[order])
-        best = np.full(scores.height, UNKNOWN, np.int32)
-        best[rows[ranks == 0]] = scores.columns[ranks == 0]
-        return cls(ranked.where(predictions.assigned[order]), best)

@@ -4,17 +4,20 @@ import json
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tasks.base.errors import SettingsError
 from tasks.corpus.assemble import describe_years
 from tasks.io.arrays import store_once
 from tasks.io.files import write_json
 from tasks.members.member import stored_covered, stored_needs, with_needs
-from tasks.model.folder import SETTINGS, SYSTEMS, TRAINING, VECTORISER, VOCABULARY, seal
+from tasks.model.folder import RECORD, SETTINGS, SYSTEMS, TRAINING, VECTORISER, VOCABULARY, seal
 from tasks.model.model import Model
 from tasks.model.training import TrainingCitations
 from tasks.text.dataset import Dataset
+
+if TYPE_CHECKING:
+    from tasks.record.model import RecordModel
 
 
 def export_model(
@@ -27,6 +30,8 @@ def export_model(
     settings_json: str,
     metrics: Mapping[str, Any],
     refitted: bool,
+    record: "RecordModel | None" = None,
+    record_needs: Sequence[str] = (),
 ) -> None:
     """``members`` holds the folders of ``systems`` and of all that those may need.
 
@@ -40,7 +45,9 @@ def export_model(
     saved = with_needs([*systems, default], lambda name: stored_needs(members[name]))
     for name in saved:
         shutil.copytree(members[name], folder / SYSTEMS / name)
-    store_once(folder / SYSTEMS)
+    if record:
+        record.save(folder / RECORD)
+    store_once(folder)
     shutil.copytree(data.vectoriser_folder, folder / VECTORISER)
     shutil.copyfile(data.corpus_folder / "vocabulary.parquet", folder / VOCABULARY)
     TrainingCitations.write(data.corpus_folder, folder / TRAINING)
@@ -52,6 +59,8 @@ def export_model(
         "default": default,
         "systems": saved,
         "partial_systems": [name for name in saved if covered[name].sum() < positives.sum()],
+        "record_parts": record.parts if record else (),
+        "record_needs": record_needs if record else (),
         "refitted": refitted,
         "training": {
             **describe_years(data.citations("train", "year")["year"]),
@@ -66,4 +75,5 @@ def _scores_of(saved: Sequence[str], metrics: Mapping[str, Any]) -> dict[str, An
     if not metrics:
         return {}
     systems = {name: scores for name, scores in metrics["systems"].items() if name in saved}
-    return {"splits": metrics["splits"], "default": metrics["default"], "systems": systems}
+    kept = {key: metrics[key] for key in ("splits", "default", "record") if key in metrics}
+    return kept | {"systems": systems}

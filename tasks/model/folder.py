@@ -21,6 +21,7 @@ VOCABULARY = "vocabulary.parquet"
 VECTORISER = "vectoriser"
 SYSTEMS = "systems"
 TRAINING = "training"
+RECORD = "record"
 
 
 def seal(folder: Path, facts: Mapping[str, object], scores: Mapping[str, object]) -> None:

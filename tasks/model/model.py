@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tasks.base.arrays import Flags, require
+from tasks.base.arrays import Flags, SparseRows, require
 from tasks.base.batch import Batch
 from tasks.base.errors import SettingsError
 from tasks.base.headings import Headings
@@ -22,13 +22,23 @@ from tasks.members.loading import load_member
 from tasks.members.member import Member, predict_with_needs, with_needs
 from tasks.members.reasons import Reasons
 from tasks.mesh.vocabulary import Vocabulary
-from tasks.model.folder import SETTINGS, SYSTEMS, TRAINING, VECTORISER, VOCABULARY, ModelFolder
+from tasks.model.folder import (
+    RECORD,
+    SETTINGS,
+    SYSTEMS,
+    TRAINING,
+    VECTORISER,
+    VOCABULARY,
+    ModelFolder,
+)
 from tasks.model.format_1 import migrated
 from tasks.model.training import TrainingCitations
 from tasks.text.tokens import tokenise
 
 if TYPE_CHECKING:
     from tasks.model.readable import Readability
+    from tasks.record.model import RecordModel
+    from tasks.record.result import Record
     from tasks.text.features import Vectoriser
 
 Part = TypeVar("Part")
@@ -45,6 +55,8 @@ class Model:
         self.systems: tuple[str, ...] = tuple(files.manifest["systems"])
         self.partial_systems: tuple[str, ...] = tuple(files.manifest["partial_systems"])
         """Those that cover only some of the training headings."""
+        self.record_parts: tuple[str, ...] = tuple(files.manifest.get("record_parts", ()))
+        """Which of ``RECORD_PARTS`` it gives."""
         self.mesh_year: int | None = files.manifest["mesh_year"]
         self.refitted: bool = files.manifest["refitted"]
         training = files.manifest["training"]
@@ -99,6 +111,18 @@ class Model:
     def training(self) -> TrainingCitations:
         return self._part(TRAINING, TrainingCitations)
 
+    @property
+    def record(self) -> "RecordModel | None":
+        """What predicts the ``record_parts``, if there are any."""
+        return self._part(RECORD, self._load_record) if self.record_parts else None
+
+    def _load_record(self, folder: Path) -> "RecordModel":
+        from tasks.record.member import concept_models
+        from tasks.record.model import RecordModel
+
+        holders = self._files.manifest["record_needs"]
+        return RecordModel.load(folder, self.vocabulary, concept_models(map(self.member, holders)))
+
     def system(self, name: str | None) -> str:
         """The name of one of this model's systems; the default one for None."""
         if name is not None and name not in self.systems:
@@ -122,7 +146,7 @@ class Model:
 
     def load_all(self) -> None:
         """Read every part now, so that the folder may then be changed or removed."""
-        for part in ("settings", "vectoriser", "training"):
+        for part in ("settings", "vectoriser", "training", "record"):
             getattr(self, part)
         for system in self.systems:
             self.member(system)
@@ -151,6 +175,22 @@ class Model:
     def predict(self, batch: Batch, *systems: str) -> dict[str, Predictions]:
         """The predictions of these systems, or the default one, and of all that they need."""
         return predict_with_needs(self.member, batch, systems or (self.default,))
+
+    def complete(
+        self,
+        batch: Batch,
+        decided: Predictions,
+        default: Predictions,
+        gold: SparseRows | None = None,
+    ) -> "Record":
+        """The record around any system's ``decided`` headings, or around the ``gold`` ones.
+
+        The record's trees get the ``default`` system's scores, the only scale that they know.
+        """
+        assert self.record
+        if decided.scores is default.scores:
+            return self.record.predict(batch, decided, gold)
+        return self.record.predict(batch, default.assigning(decided.decisions), gold)
 
     def explain(self, batch: Batch, columns: Sequence[int]) -> dict[int, Reasons]:
         """The members' reasons for these headings, in a batch of one citation.

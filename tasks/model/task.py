@@ -6,6 +6,7 @@ from tasks.base.task import Stage, setting, upstream
 from tasks.io.files import read_json
 from tasks.members.task import MemberStages, System
 from tasks.model.export import export_model
+from tasks.record.task import RecordStage
 from tasks.text.task import Sources
 
 
@@ -14,6 +15,7 @@ class SaveModel(Stage):
 
     members: MemberStages = upstream()
     scores: Stage | None = upstream()
+    record: RecordStage | None = upstream()
     systems: tuple[str, ...] = setting()
     default: str = setting()
     settings_json: str = setting()
@@ -39,6 +41,8 @@ class SaveModel(Stage):
             settings_json=self.settings_json,
             metrics=read_json(self.scores.folder / "metrics.json") if self.scores else {},
             refitted=self.refitted,
+            record=self.record.open() if self.record else None,
+            record_needs=list(self.record.trained.concepts.folders) if self.record else (),
         )
 
 
@@ -49,11 +53,13 @@ def plan_model(
     settings_json: str,
     scores: Stage | None,
     refitted: bool = False,
+    record: RecordStage | None = None,
 ) -> SaveModel:
     """Saves ``systems``, and those of their inputs that they turn out to need."""
     return SaveModel(
         members=MemberStages.of(sources, systems),
         scores=scores,
+        record=record,
         systems=tuple(system.name for system in systems),
         default=default,
         settings_json=settings_json,

@@ -9,7 +9,7 @@ import numpy as np
 
 from tasks.base.arrays import Array, Flags, Floats, SparseRows, sigmoid
 from tasks.base.batch import Batch
-from tasks.base.counts import found_in
+from tasks.base.counts import best_threshold, found_in
 from tasks.base.predictions import Predictions
 from tasks.io.files import read_json, write_json
 from tasks.members.reranker.trees import Trees
@@ -72,18 +72,6 @@ class Calibration:
             return Descriptors(candidates, assigned, assigned.values)
         assigned = given._replace(values=candidates.values_at(given.entry_keys))
         return Descriptors(candidates, assigned, np.ones_like(assigned.values))
-
-
-def best_threshold(probabilities: Floats, right: Flags, gold: int) -> float:
-    """With true probabilities, F is greatest at a threshold of half its own value.
-
-    That varies far less from sample to sample than the peak of the measured curve does.
-    """
-    threshold = 0.0
-    for _ in range(10):
-        assigned = probabilities >= threshold
-        threshold = float(right[assigned].sum() / max(assigned.sum() + gold, 1))
-    return threshold or 0.5
 
 
 class Examples(NamedTuple):

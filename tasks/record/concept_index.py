@@ -11,7 +11,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-import xxhash
 
 from tasks.base.arrays import (
     Array,
@@ -123,11 +122,6 @@ class ConceptIndex:
         return len(self.organisms)
 
     @cached_property
-    def digest(self) -> int:
-        """Tells this index from another, whose names and concepts have other numbers."""
-        return xxhash.xxh3_64_intdigest(self.keys.data)
-
-    @cached_property
     def _filter(self) -> Array:
         return filter_of(self.keys)
 
@@ -173,6 +167,11 @@ class ConceptIndex:
         table = pa.concat_tables([file.schema_arrow.empty_table(), *parts])
         return table.take(np.argsort(np.argsort(which, kind="stable")))
 
+    def concepts(self) -> list[Concept]:
+        """Those that keep their names, without synonyms or descriptors."""
+        table = pq.ParquetFile(pa.BufferReader(self.labels)).read().drop_null()
+        return list(map(Concept, table["ui"].to_pylist(), table["name"].to_pylist()))
+
     def matrix(self, substances: pa.Array) -> SparseRows:
         """Citations × concepts ones, from a column of id lists. Other ids are left out."""
         ids = pq.ParquetFile(pa.BufferReader(self.labels)).read(["ui"], use_threads=False)["ui"]
@@ -191,6 +190,7 @@ class ConceptIndex:
     def load(cls, folder: Path) -> Self:
         keys, organisms = load_array(folder, "keys"), load_array(folder, "organisms")
         require(keys.ndim == 1 and all_within(keys, 0, 1 << 63), "its names are out of range")
+        require(all_within(keys & _SHORTENED - 1, 0, len(organisms)), "a name has no concept")
         descriptors = Headings.load(folder / "descriptors.txt")
         mapped = SparseRows.load(folder / "mapped", len(organisms), len(descriptors))
         return cls(keys, descriptors, mapped, organisms, (folder / "labels.parquet").read_bytes())

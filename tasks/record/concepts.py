@@ -9,10 +9,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from tasks.base.arrays import Array, Floats, Ints, SparseRows, positions_in
+from tasks.base.arrays import Array, Floats, Ints, SparseRows, positions_in, require
 from tasks.base.batch import Batch, Tokens
 from tasks.base.counts import found_in
-from tasks.base.errors import ModelError
 from tasks.base.headings import Headings
 from tasks.base.lexicon import UNKNOWN
 from tasks.base.predictions import Predictions
@@ -217,20 +216,17 @@ class ConceptModels:
         }
 
     def save(self, folder: Path) -> None:
-        """Without the index."""
-        digest = np.array([self.index.digest], np.uint64)
-        save_arrays(folder, digest=digest, names=self.names, counts=self.counts, usual=self.usual)
+        self.index.save(folder / "index")
+        save_arrays(folder, names=self.names, counts=self.counts, usual=self.usual)
         self.listed.save(folder / "listed")
         if self.trees:
             self.trees.save(folder / "trees")
 
     @classmethod
-    def load(cls, folder: Path, index: ConceptIndex) -> Self:
-        if int(load_array(folder, "digest")[0]) != index.digest:
-            raise ModelError(
-                f"{folder} was trained with other supplementary concepts; train again."
-            )
+    def load(cls, folder: Path) -> Self:
+        index = ConceptIndex.load(folder / "index")
         names, counts, usual = (load_array(folder, name) for name in ("names", "counts", "usual"))
+        require((counts.shape, usual.shape) == ((len(names) + 1, 4), (2,)), "its counts disagree")
         listed = SparseRows.load(folder / "listed", 1, len(index))
         trees = Classifier.load(folder / "trees") if (folder / "trees").exists() else None
         return cls(index, names, counts, listed, usual, trees)

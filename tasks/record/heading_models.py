@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow.compute as pc
 
-from tasks.base.arrays import Array, Floats, SparseRows, offsets_of, sigmoid
+from tasks.base.arrays import Array, Floats, SparseRows, offsets_of, require, sigmoid
 from tasks.base.batch import Batch
 from tasks.base.headings import Headings
 from tasks.mesh.labels import QUALIFIER_NAMES
@@ -124,7 +124,7 @@ class HeadingModels:
             "lift": log_odds[likely] - asked.values[likely],
             "rank": pairs.ranks(),
             "share": pairs.values / of_headings["pairs"][entries],
-            "qualifier": pairs.columns,
+            "qualifier": np.array([int(ui[1:]) for ui in self.qualifiers.entries])[pairs.columns],
             "qualifier.others": np.bincount(cells, joint)[cells] - joint,
             "qualifier.best": best_of_qualifier,
             "qualifier.share": pairs.values / best_of_qualifier,
@@ -145,7 +145,9 @@ class HeadingModels:
     @classmethod
     def load(cls, folder: Path) -> Self:
         network, svms = Network.load(folder / "network"), QualifierSvms.load(folder / "svms")
-        return cls(HeadingInputs.load(folder), network, svms)
+        made = cls(HeadingInputs.load(folder), network, svms)
+        require(len(network.outputs) == len(made.qualifiers) + 1, "its network has other outputs")
+        return made
 
 
 def _stacked(parts: list[Described]) -> Inputs:

@@ -71,5 +71,6 @@ class Linear:
     @classmethod
     def load(cls, folder: Path) -> Self:
         labels, steps = Headings.load(folder / "labels.txt"), load_nonzero(folder)
-        require(steps.shape[1:] == (len(labels),), "its SVMs have the wrong shape")
-        return cls(labels, steps, load_array(folder, "biases"))
+        biases = load_array(folder, "biases")
+        require(steps.shape[1:] == biases.shape == (len(labels),), "its SVMs have the wrong shape")
+        return cls(labels, steps, biases)

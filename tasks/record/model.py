@@ -1,10 +1,9 @@
 """Predicts the rest of the record from a batch and any system's descriptors."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -15,15 +14,12 @@ from tasks.base.predictions import Predictions
 from tasks.io.files import read_json, write_json
 from tasks.mesh.vocabulary import Vocabulary
 from tasks.record.classifier import Calibration, Classifier, Descriptors
-from tasks.record.concept_index import ConceptIndex
 from tasks.record.concepts import ConceptModels
 from tasks.record.heading_models import HeadingEvidence, HeadingModels
 from tasks.record.result import Record, check_tags
 from tasks.record.rows import logit
 from tasks.record.type_models import TypeModels
 from tasks.record.usage import in_category_d
-
-Part = TypeVar("Part")
 
 
 class TrainedModels(NamedTuple):
@@ -32,6 +28,16 @@ class TrainedModels(NamedTuple):
     headings: HeadingModels | None = None
     types: TypeModels | None = None
     concepts: ConceptModels | None = None
+    """Held and saved by the ``concepts`` member."""
+
+    @classmethod
+    def load(cls, headings: Path, types: Path, concepts: ConceptModels | None) -> Self:
+        """From the folders of the first two, where those exist."""
+        return cls(
+            HeadingModels.load(headings) if headings.exists() else None,
+            TypeModels.load(types) if types.exists() else None,
+            concepts,
+        )
 
 
 def star_evidence(evidence: HeadingEvidence, pairs: SparseRows, chosen: Flags) -> dict[str, Array]:
@@ -61,12 +67,17 @@ class RecordModel:
     @property
     def parts(self) -> tuple[str, ...]:
         """The parts that it predicts."""
-        learned = (
-            name
-            for name in ("major", "subheadings", "publication_types")
-            if name in self.classifiers
-        )
+        models = self.trained.headings, self.trained.headings, self.trained.types
+        named = zip(("major", "subheadings", "publication_types"), models, strict=True)
+        learned = (name for name, model in named if model and name in self.classifiers)
         return (*learned, *(() if self.chemicals is None else ("substances",)))
+
+    def refitted(self, trained: TrainedModels) -> Self:
+        """With models of a newer training split, and the trees and thresholds that it has."""
+        if trained.types and self.trained.types:
+            types = replace(trained.types, leading=self.trained.types.leading)
+            trained = trained._replace(types=types)
+        return replace(self, trained=trained)
 
     def predict(
         self, batch: Batch, predictions: Predictions, given: SparseRows | None = None
@@ -153,9 +164,9 @@ class RecordModel:
         )
 
     def save(self, folder: Path) -> None:
-        """Everything but the vocabulary and the index of concepts."""
+        """Everything but the vocabulary and the concepts."""
         folder.mkdir(parents=True, exist_ok=True)
-        for name, part in self.trained._asdict().items():
+        for name, part in ("headings", self.trained.headings), ("types", self.trained.types):
             if part is not None:
                 part.save(folder / name)
         for name, classifier in self.classifiers.items():
@@ -171,20 +182,10 @@ class RecordModel:
         )
 
     @classmethod
-    def load(cls, folder: Path, vocabulary: Vocabulary, index: ConceptIndex | None = None) -> Self:
-        """On any year's vocabulary. Without the ``index``, it names no supplementary concepts."""
-
-        def optional(name: str, load: Callable[[Path], Part]) -> Part | None:
-            return load(folder / name) if (folder / name).exists() else None
-
+    def load(cls, folder: Path, vocabulary: Vocabulary, concepts: ConceptModels | None) -> Self:
+        """On any year's vocabulary."""
         stored = read_json(folder / "record.json")
-        trained = TrainedModels(
-            optional("headings", HeadingModels.load),
-            optional("types", TypeModels.load),
-            None
-            if index is None
-            else optional("concepts", partial(ConceptModels.load, index=index)),
-        )
+        trained = TrainedModels.load(folder / "headings", folder / "types", concepts)
         return cls(
             vocabulary,
             trained,

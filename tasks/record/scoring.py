@@ -47,6 +47,10 @@ class RecordScores:
                     key = measure, suffix
                     self.totals[key] = self.totals.get(key, 0) + np.sum(counts, axis=0)
 
+    def merge(self, other: "RecordScores") -> None:
+        for key, counts in other.totals.items():
+            self.totals[key] = self.totals.get(key, 0) + counts
+
     def measures(self) -> dict[str, dict[str, float]]:
         """For each measure that any citation told: ``f``, ``precision``, ``recall`` and counts."""
         measures: dict[str, dict[str, float]] = {}

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tasks.base.arrays import Array, Ints, SparseRows, distinct, owners
+from tasks.base.arrays import Array, Ints, SparseRows, distinct, owners, require
 from tasks.base.batch import Batch
 from tasks.base.headings import Headings
 from tasks.base.lexicon import UNKNOWN, Lexicon
@@ -74,6 +74,8 @@ class TypeModels:
     svms: Linear
     counts: Ints
     """Journals, and then all others, × the types and then all citations."""
+    leading: Lexicon
+    """The commonest types, whose margins are evidence for every type."""
 
     @property
     def types(self) -> Headings:
@@ -102,7 +104,8 @@ class TypeModels:
         np.add.at(counts, (journals[gold.entry_rows], gold.columns), 1)
         np.add.at(counts[:, -1], journals, 1)
         texts = SparseRows.stack([inputs.features(batch) for batch in batches])
-        return cls(inputs, Linear.train(texts, gold, types), counts)
+        commonest = np.argsort(-gold.column_counts(), kind="stable")[:_LEADING_TYPES]
+        return cls(inputs, Linear.train(texts, gold, types), counts, Lexicon(types.take(commonest)))
 
     def evidence(self, batch: Batch) -> tuple[SparseRows, dict[str, Array]]:
         """The candidates, as citations × types, and figures for trees."""
@@ -114,7 +117,9 @@ class TypeModels:
         )
         rows, columns = cells = np.nonzero(margins > _LEAST_MARGIN)
         candidates = from_keys(rows * len(self.types) + columns, margins[cells], *margins.shape)
-        leading = np.argsort(-usual, kind="stable")[:_LEADING_TYPES]
+        # The trees may have been fitted beside other types; one that is gone is never likely.
+        padded = np.column_stack([margins, np.full(len(margins), _LEAST_MARGIN)])
+        leading = zip(self.leading.entries, self.types.lookup(self.leading.entries), strict=True)
         return candidates, {
             "start": _LOG_ODDS_PER_MARGIN * candidates.values,
             "rank": candidates.ranks(),
@@ -125,7 +130,7 @@ class TypeModels:
             "translated": _translated(batch)[rows],
             "words": np.diff(batch.tokens.offsets)[rows],
             "year": years_of(batch)[rows],
-            **{f"svm.{self.types.entries[one]}": margins[rows, one] for one in leading},
+            **{f"svm.{ui}": padded[rows, column] for ui, column in leading},
         }
 
     def save(self, folder: Path) -> None:
@@ -133,13 +138,17 @@ class TypeModels:
         for name, lexicon in vars(self.inputs).items():
             lexicon.save(folder / f"{name}.txt")
         self.svms.save(folder / "svms")
+        self.leading.save(folder / "leading.txt")
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         inputs = TypeInputs(
             *(Lexicon.load(folder / f"{one.name}.txt") for one in fields(TypeInputs))
         )
-        return cls(inputs, Linear.load(folder / "svms"), load_array(folder, "counts"))
+        svms, counts = Linear.load(folder / "svms"), load_array(folder, "counts")
+        sizes = len(inputs.journals) + 1, len(svms.labels) + 1
+        require(counts.shape == sizes, "its counts have the wrong shape")
+        return cls(inputs, svms, counts, Lexicon.load(folder / "leading.txt"))
 
 
 def _journal_names(batch: Batch) -> list[str]:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tasks.base.arrays import Array, Flags, Floats, Ints, SparseRows
+from tasks.base.arrays import Array, Flags, Floats, Ints, SparseRows, require
 from tasks.base.headings import Headings
 from tasks.io.arrays import load_array, save_arrays
 from tasks.mesh.vocabulary import Vocabulary
@@ -136,9 +136,13 @@ class Usage:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        labels = {name: Headings.load(folder / f"{name}.txt") for name in _LABELS}
-        arrays = {name: load_array(folder, name) for name in ("branch_counts", "totals")}
-        return cls(**labels, counts=load_nonzero(folder), **arrays)
+        descriptors, qualifiers, branches = (Headings.load(folder / f"{n}.txt") for n in _LABELS)
+        sums = load_array(folder, "branch_counts"), load_array(folder, "totals")
+        made = cls(descriptors, qualifiers, branches, load_nonzero(folder), *sums)
+        heights, width = (len(descriptors) + 1, len(branches), 1), len(qualifiers) + 3
+        shapes = [counts.shape for counts in (made.counts, *sums)]
+        require(shapes == [(height, width) for height in heights], "its counts disagree")
+        return made
 
 
 def _damped(counts: Array) -> Floats:

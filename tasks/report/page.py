@@ -13,7 +13,7 @@ from tasks.io.files import read_json
 from tasks.report import plots, tables
 from tasks.report.chart import MOST_SERIES, render_chart
 from tasks.scoring.split import ScoredSplit, SystemFiles
-from tasks.scoring.table import over_all_headings, ranked, years_of
+from tasks.scoring.table import RECORD_MEASURES, over_all_headings, ranked, years_of
 from tasks.text.dataset import Dataset
 
 
@@ -95,7 +95,10 @@ def render_report(
                 "per_citation": plots.headings_per_citation(training),
                 "headings": plots.heading_frequency(training),
             },
-            examples=tables.examples(split, split.predictions(files[default]).decisions),
+            examples=tables.examples(
+                split, split.predictions(files[default]).decisions, scores / "record.parquet"
+            ),
+            record_measures=RECORD_MEASURES,
             headings=headings,
             choices={
                 name: tables.choices(selections[name], split, by_heading)

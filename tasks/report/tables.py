@@ -12,12 +12,20 @@ import pyarrow.parquet as pq
 
 from tasks.base.arrays import SparseRows
 from tasks.base.batch import FIELDS
+from tasks.base.citation import RECORD_PARTS
 from tasks.base.lexicon import Lexicon
+from tasks.mesh.labels import QUALIFIER_NAMES
 from tasks.scoring.hierarchy import overlap
 from tasks.scoring.split import ScoredSplit
 
 Json = dict[str, Any]
 
+_PART_TITLES = {
+    "major": "Major",
+    "subheadings": "Pairs",
+    "publication_types": "Types",
+    "substances": "Substances",
+}
 _EXAMPLES = {
     "Among the best": 0.97,
     "Good": 0.75,
@@ -35,13 +43,14 @@ _STAGE_OF_TASK = {
 }
 
 
-def examples(split: ScoredSplit, decisions: SparseRows) -> list[Json]:
+def examples(split: ScoredSplit, decisions: SparseRows, record: Path) -> list[Json]:
     """Five test citations with their hits, extras and misses, at fixed quantiles of F."""
     gold, names = split.gold.matrix, split.gold.vocabulary.names
     f = overlap(decisions.entry_keys, gold.entry_keys, gold.height, gold.width).f
     order = np.argsort(f, kind="stable")
     rows = {int(order[round(share * (len(f) - 1))]): label for label, share in _EXAMPLES.items()}
     citations = split.data.citations("test", *FIELDS)
+    parts = _compared_parts(split, record, list(rows)) if record.exists() else {}
     shown = []
     for row, label in rows.items():
         (columns, scores), wanted = decisions.row(row), gold.row(row)[0]
@@ -50,6 +59,7 @@ def examples(split: ScoredSplit, decisions: SparseRows) -> list[Json]:
             {
                 **citations.slice(row, 1).to_pylist()[0],
                 "label": label,
+                "parts": parts.get(row),
                 "f": f[row],
                 "hits": [(names[column], score) for column, score in ranked if column in wanted],
                 "extras": [(names[c], score) for c, score in ranked if c not in wanted],
@@ -57,6 +67,33 @@ def examples(split: ScoredSplit, decisions: SparseRows) -> list[Json]:
             }
         )
     return shown
+
+
+def _compared_parts(split: ScoredSplit, record: Path, rows: list[int]) -> dict[int, Json]:
+    """For these rows, each part that both sides give: the names of its hits, extras and misses."""
+    made = pq.ParquetFile(record).read().take(rows).to_pylist()
+    gold = split.data.citations("test", *RECORD_PARTS).take(rows).to_pylist()
+    vocabulary = split.gold.vocabulary
+    names = dict(zip(vocabulary.headings.entries, vocabulary.names, strict=True)) | QUALIFIER_NAMES
+
+    def compared(part: str, *sides: list[str]) -> Json:
+        ours, theirs = (
+            {one.split("/")[0] if part == "major" else one for one in ids} for ids in sides
+        )
+        kinds = {"hits": ours & theirs, "extras": ours - theirs, "misses": theirs - ours}
+        return {
+            kind: sorted("/".join(names.get(ui, ui) for ui in one.split("/")) for one in ids)
+            for kind, ids in kinds.items()
+        }
+
+    return {
+        row: {
+            title: compared(part, ours[part], theirs[part])
+            for part, title in _PART_TITLES.items()
+            if part in ours and theirs[part] is not None and ours[part] + theirs[part]
+        }
+        for row, ours, theirs in zip(rows, made, gold, strict=True)
+    }
 
 
 def heading_data(by_heading: Mapping[str, pa.Table]) -> Json:

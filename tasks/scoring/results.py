@@ -1,6 +1,6 @@
 """The files in which a run leaves its test scores."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,7 @@ def write_results(
     default: str,
     settings: ScoringSettings,
     folder: Path,
+    record: Mapping[str, Any] | None = None,
 ) -> None:
     split = ScoredSplit(data, systems)
     gold, ids = split.gold, data.citations("test", "id")["id"]
@@ -59,6 +60,7 @@ def write_results(
         "default": default,
         **result,
         "systems": {name: facts[name] | scores for name, scores in result["systems"].items()},
+        **({"record": record} if record else {}),
     }
     write_json(folder / "metrics.json", metrics)
     write_json(folder / "curves.json", curves)

@@ -14,6 +14,15 @@ _COLUMNS = {
 _HEADLINES = {"micro_f": "Micro-F", "macro_f": "Macro-F"}
 _GROUPS = {"people": "Indexed by people", "automated": "Indexed automatically"}
 
+RECORD_MEASURES = {
+    "major": "Major topics",
+    "subheadings": "Descriptor and subheading pairs",
+    "stars": "Stars on the right descriptor or pair",
+    "publication_types": "Publication types, but for Journal Article",
+    "substances": "Substances",
+    "supplementary_concepts": "Supplementary concepts alone",
+}
+
 Scores = Mapping[str, Any]
 
 
@@ -45,6 +54,10 @@ def format_scores(result: Scores) -> str:
         blocks.append(_block(title, ranked(subset["systems"]), _HEADLINES, default))
     if idle := [name for name, scores in result["systems"].items() if scores["scored_on"] == 0]:
         blocks.append(f"No heading had enough training citations for {', '.join(idle)}.\n")
+    records = {name: one["record"] for name, one in result["systems"].items() if "record" in one}
+    if default and "record" in result:
+        records = {default: result["record"]}
+    blocks += map(_record_block, records, records.values())
     if default:
         blocks.append("* the default system\n")
     return "\n".join(block for block in blocks if block)
@@ -58,6 +71,21 @@ def _block(
         for name, scores in systems.items()
     ]
     return f"{title}\n{_aligned([['System', *columns.values()], *rows])}" if rows else ""
+
+
+def _record_block(system: str, record: Scores) -> str:
+    keys = "f", "precision", "recall", "f_given_gold"
+    rows = [
+        [
+            name,
+            f"{scores['citations']:,}",
+            *(f"{scores[k]:.3f}" if k in scores else "" for k in keys),
+        ]
+        for measure, name in RECORD_MEASURES.items()
+        if (scores := record.get(measure))
+    ]
+    header = ["Part", "Citations", "F", "Precision", "Recall", "F given the gold descriptors"]
+    return f"The rest of the record, from {system}\n{_aligned([header, *rows])}"
 
 
 def _differences(result: Scores) -> str:

@@ -11,8 +11,10 @@ from pathlib import Path
 from pipeline import Indexer
 from pipeline.graph import Systems
 from pipeline.settings import Settings
+from tasks.corpus.listing import input_file
 from tasks.io.files import write_json
 from tasks.model.folder import FORMAT_VERSION
+from tasks.record.task import IndexConcepts
 from tasks.scoring.task import plan_scores
 from tests import invented
 from tests.stages import InventedSplits, build
@@ -33,24 +35,28 @@ SMALL = {
 class FewSplits(InventedSplits):
     def build(self, folder):
         folder.rmdir()
-        invented.write_splits(folder, train=200, validation=100, test=20)
+        invented.write_splits(folder, train=200, validation=100, test=20, whole=True)
 
 
 def make(folder):
-    systems = (*SYSTEMS, "svm", "neighbours", "terms")
+    systems = (*SYSTEMS, "svm", "neighbours", "terms", "concepts")
     settings = Settings.model_validate({"systems": systems, "saved": SYSTEMS, **SMALL})
     shutil.rmtree(folder, ignore_errors=True)
     with tempfile.TemporaryDirectory() as workdir:
-        planned = Systems(settings, FewSplits(workdir=Path(workdir)))
+        work = Path(workdir)
+        table = input_file(invented.write_concepts_tsv(work / "concepts.tsv"), work)
+        concepts = IndexConcepts(workdir=work, file=table, digest=table.digest)
+        planned = Systems(settings, FewSplits(workdir=work), concepts)
         scores = plan_scores(planned.sources, planned.each(("mule",)), "mule", settings.scoring)
         shutil.copytree(build(planned.model(scores)).model_folder, folder / "model")
     indexer = Indexer.load(folder)
-    citations = invented.citations(4, seed=1)
+    citations = invented.citations(4, seed=1, whole=True)
     citations[0] = replace(citations[0], abstract="", journal=None, year=None)
     made = {name: scores_by_system(indexer, citations, **CUTOFFS[name]) for name in CUTOFFS}
     given = {
         "citations": list(map(asdict, citations)),
-        "trained_on": asdict(invented.citations(1)[0]),
+        "records": [one.to_dict() for one in indexer.suggest(citations)],
+        "trained_on": asdict(invented.citations(320, whole=True)[0]),
     }
     write_json(folder / "predictions.json", given | made)
 

@@ -59,3 +59,28 @@ def test_opening_an_old_model_changes_none_of_its_files(tmp_path):
         for one in (stored(1), folder)
     )
     assert before == after
+
+
+def rounded(value):
+    if isinstance(value, dict):
+        return {key: rounded(part) for key, part in value.items()}
+    if isinstance(value, list):
+        return list(map(rounded, value))
+    return pytest.approx(value, abs=1e-4) if isinstance(value, float) else value
+
+
+@pytest.mark.parametrize("version", VERSIONS[1:])
+def test_a_stored_model_repeats_its_whole_records(version):
+    recorded = read_json(stored(version) / "predictions.json")
+    made = Indexer.load(stored(version)).suggest(recorded["citations"])
+    assert [one.to_dict() for one in made] == rounded(recorded["records"])
+    assert any(one.substances for one in made)
+
+
+def test_a_model_without_the_parts_gives_only_headings():
+    citations = read_json(stored(1) / "predictions.json")["citations"]
+    for one in Indexer.load(stored(1)).suggest(citations):
+        assert one.to_dict().keys() == {"id", "doi", "headings"}
+        assert all(
+            heading.keys() == {"ui", "name", "score"} for heading in one.to_dict()["headings"]
+        )

@@ -12,7 +12,12 @@ SETTINGS = _LOADED.model_copy(update={"saved": _LOADED.systems})
 
 def plan(folder, citations=None, settings=SETTINGS):
     corpus, vocabulary = folder / "corpus.jsonl", folder / "mesh.tsv"
+    concepts = folder / "concepts.tsv"
     if not corpus.exists():
-        invented.write_jsonl(corpus, citations or invented.citations(600))
-        invented.write_vocabulary_tsv(vocabulary)
-    return plan_run(settings, str(corpus), vocabulary, folder / "runs")
+        invented.write_jsonl(corpus, citations or invented.citations(600, whole=True))
+        invented.write_vocabulary_tsv(vocabulary, whole=True)
+        invented.write_concepts_tsv(concepts)
+    section = settings.corpus.model_copy(update={"concepts": concepts})
+    return plan_run(
+        settings.model_copy(update={"corpus": section}), str(corpus), vocabulary, folder / "runs"
+    )

@@ -1,9 +1,14 @@
 """What holds for every member and for every task, checked on one run of the whole graph."""
 
+import json
+import subprocess
+import sys
+
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
+from pipeline import Indexer
 from tasks.base.citation import Citation, citation_table
 from tasks.base.headings import Headings
 from tasks.base.predictions import Predictions
@@ -11,6 +16,7 @@ from tasks.base.task import lineage
 from tasks.io.files import file_digest, files_under, read_json
 from tasks.members.loading import load_member
 from tasks.members.registry import declarations
+from tasks.model.choice import Cutoff
 from tasks.model.folder import SCORES
 from tasks.model.model import Model
 from tests import invented
@@ -18,7 +24,7 @@ from tests.pipeline.every_system import SETTINGS, plan
 from tests.stages import build
 
 every_system = pytest.mark.parametrize("system", list(declarations()))
-TESTED = invented.citations(600)[-60:]
+TESTED = invented.citations(600, whole=True)[-60:]
 
 
 @pytest.fixture(scope="module")
@@ -97,8 +103,10 @@ def test_a_stored_member_keeps_its_ids_in_another_years_vocabulary(run, model, s
 
 def test_the_model_never_sees_the_test_split(run, tmp_path):
     """It is also built elsewhere and in other shards, so this shows every task repeatable."""
-    citations = invented.citations(600)
-    for citation, other in zip(citations[-60:], invented.citations(60, seed=9), strict=True):
+    citations = invented.citations(600, whole=True)
+    for citation, other in zip(
+        citations[-60:], invented.citations(60, seed=9, whole=True), strict=True
+    ):
         citation.title, citation.abstract = other.title, f"{other.abstract} Unheard of before."
         citation.mesh, citation.journal = [*other.mesh, "D123456"], "Elsewhere"
     linear = SETTINGS.linear.model_copy(update={"shards": 3, "predict_shards": 2})
@@ -156,3 +164,77 @@ def test_a_setting_changes_the_fingerprints_that_depend_on_it(run, section, chan
     waiting = {stage.label for stage in lineage(again) if not stage.complete()}
     assert waiting >= set(rerun.split())
     assert set(kept.split()) <= {stage.label for stage in lineage(again)} - waiting
+
+
+def records_of(suggestions):
+    """As the columns of ``record.parquet``, in sorted order."""
+    return [
+        {
+            "id": one.id,
+            "mesh": sorted(heading.ui for heading in one.headings),
+            "subheadings": sorted(f"{h.ui}/{q.ui}" for h in one.headings for q in h.subheadings),
+            "major": sorted(ui for heading in one.headings for ui in heading.starred_ids),
+            "publication_types": sorted(label.ui for label in one.publication_types),
+            "substances": sorted(label.ui for label in one.substances),
+        }
+        for one in suggestions
+    ]
+
+
+def test_the_indexer_gives_the_scored_record(run, model):
+    scored = pq.read_table(run.folder / "record.parquet").to_pylist()
+    expected = [{k: v if k == "id" else sorted(v) for k, v in row.items()} for row in scored]
+    assert model.record_parts == ("major", "subheadings", "publication_types", "substances")
+    assert records_of(Indexer(model).suggest(TESTED)) == expected
+    assert records_of(Indexer(model).stream(TESTED * 5, workers=2)) == expected * 5
+
+
+def test_the_records_scores_are_those_of_plain_sets(run, model, tmp_path):
+    made, metrics = (
+        records_of(Indexer(model).suggest(TESTED)),
+        read_json(run.folder / "metrics.json"),
+    )
+    for part in ("subheadings", "substances"):
+        ours = {(row["id"], ui) for row in made for ui in row[part]}
+        gold = {(one.id, ui) for one in TESTED for ui in getattr(one, part)}
+        assert metrics["record"][part]["f"] == pytest.approx(
+            2 * len(ours & gold) / (len(ours) + len(gold))
+        )
+    assert metrics["record"]["major"]["f_given_gold"] > 0.6
+    assert "Major topics" in (run.folder / "scores.txt").read_text()
+    assert "The rest of the record" in (run.folder / "report.html").read_text()
+
+    gold, saved = invented.write_jsonl(tmp_path / "gold.jsonl", TESTED), tmp_path / "made.csv"
+    command = [sys.executable, "-m", "pipeline.cli"]
+    subprocess.run([*command, "predict", "-m", run.folder, gold, "-o", saved], check=True)
+    options = ["-m", run.folder, "--predictions", saved, "-f", "json"]
+    result = json.loads(subprocess.check_output([*command, "evaluate", gold, *options]))
+    assert result["record"] == metrics["record"]
+    for part, scores in result["systems"]["made.csv"]["record"].items():
+        assert scores["f"] == metrics["record"][part]["f"]
+
+
+@pytest.mark.parametrize("system", ["svm", "terms", "reranker"])
+def test_another_system_keeps_its_headings_and_scores_and_gains_the_parts(model, system):
+    made = Indexer(model).suggest(TESTED, system=system, limit=2)
+    own = Cutoff(limit=2).apply(predicted(model, system, TESTED)).decisions
+    for row, one in enumerate(made):
+        columns, scores = own.row(row)
+        expected = dict(zip(model.headings.take(columns), scores, strict=True))
+        assert {h.ui: np.float32(h.score) for h in one.headings} == expected
+    assert any(h.subheadings for one in made for h in one.headings)
+
+
+def test_text_that_cannot_be_read_gets_no_part_of_a_record(model):
+    for one in Indexer(model).suggest(["asdf qwer", Citation()]):
+        assert one.headings == one.publication_types == one.substances == []
+
+
+def test_the_refitted_model_gives_a_whole_record(run, model):
+    refitted = Indexer.load(run.folder / "model-refitted")
+    assert refitted.model.record_parts == model.record_parts
+    ours = {
+        (row["id"], ui) for row in records_of(refitted.suggest(TESTED)) for ui in row["subheadings"]
+    }
+    gold = {(one.id, ui) for one in TESTED for ui in one.subheadings}
+    assert len(ours & gold) > 0.5 * len(gold)

@@ -9,12 +9,11 @@ import pyarrow as pa
 import pytest
 
 from tasks.base.citation import RECORD_PARTS, Citation, citation_table
-from tasks.base.errors import ModelError
 from tasks.io.files import file_digest, files_under
 from tasks.mesh.labels import JOURNAL_ARTICLE
 from tasks.mesh.vocabulary import Descriptor, Vocabulary
 from tasks.record import examples
-from tasks.record.concept_index import ConceptIndex
+from tasks.record.concepts import ConceptModels
 from tasks.record.model import RecordModel
 from tasks.record.scoring import RecordScores
 from tasks.text.features import Vectoriser
@@ -183,16 +182,12 @@ def test_a_citation_is_the_same_alone_as_in_a_batch(model, data, citations):
 
 def test_a_reloaded_model_predicts_the_same(model, data, citations, tmp_path):
     model.save(tmp_path / "record")
-    model.trained.concepts.index.save(tmp_path / "index")
-    index = ConceptIndex.load(tmp_path / "index")
-    loaded = RecordModel.load(tmp_path / "record", data.vocabulary, index)
+    model.trained.concepts.save(tmp_path / "concepts")
+    concepts = ConceptModels.load(tmp_path / "concepts")
+    loaded = RecordModel.load(tmp_path / "record", data.vocabulary, concepts)
     old, new = (corpus.predict(one, data, citations) for one in (model, loaded))
     assert (rows_of(old), old.names) == (rows_of(new), new.names)
     np.testing.assert_equal(scores_of(old), scores_of(new))
-    with pytest.raises(ModelError, match="other supplementary concepts"):
-        RecordModel.load(
-            tmp_path / "record", data.vocabulary, ConceptIndex.build(corpus.CONCEPTS[1:])
-        )
 
 
 def test_training_again_saves_the_same_bytes(model, data, tmp_path):
@@ -207,15 +202,15 @@ def test_training_again_saves_the_same_bytes(model, data, tmp_path):
 
 def test_prediction_imports_no_training_library(model, data, tmp_path):
     model.save(tmp_path / "record")
-    model.trained.concepts.index.save(tmp_path / "index")
+    model.trained.concepts.save(tmp_path / "concepts")
     program = """if True:
         import sys, pathlib
         from tests.record import corpus
         from tasks.record.model import RecordModel
         saved, folder = map(pathlib.Path, sys.argv[1:])
         data = corpus.Dataset(folder, folder / "tokens", folder / "features")
-        index = corpus.ConceptIndex.load(saved / "index")
-        model = RecordModel.load(saved / "record", data.vocabulary, index)
+        concepts = corpus.ConceptModels.load(saved / "concepts")
+        model = RecordModel.load(saved / "record", data.vocabulary, concepts)
         corpus.predict(model, data, corpus.held_out(data))
         assert not {"torch", "sklearn", "lightgbm", "luigi"} & set(sys.modules)
     """
@@ -239,7 +234,7 @@ def test_a_corpus_without_a_part_gives_a_model_without_it(tmp_path, part, absent
     data = corpus.dataset(tmp_path, lambda: {part: absent}, 200, 150)
     model = corpus.train(data)
     model.save(tmp_path / "record")
-    model = RecordModel.load(tmp_path / "record", data.vocabulary)
+    model = RecordModel.load(tmp_path / "record", data.vocabulary, None)
     table = corpus.predict(model, data, corpus.held_out(data)).to_table()
     assert set(model.parts) == set(table.column_names) - {"mesh"} == set(RECORD_PARTS) - {part}
 

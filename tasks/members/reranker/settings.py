@@ -10,7 +10,7 @@ class RerankerSettings(Section):
 
     members: tuple[str, ...] | None = None
     """The systems to learn from, of those that the run has. Unset is all that declare it:
-    `svm-tuned`, `neighbours`, `terms`, `cnn-multi`, and those of other packages."""
+    `svm-tuned`, `neighbours`, `terms`, `concepts`, `cnn-multi`, and those of other packages."""
     candidates: int = Field(70, ge=1)
     """How many of each member's best headings to consider."""
     trees: int = Field(250, ge=1)

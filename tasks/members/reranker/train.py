@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tasks.base.arrays import Array, Floats, SparseRows
+from tasks.base.counts import best_threshold, found_in
 from tasks.base.headings import Headings
 from tasks.base.predictions import Predictions
 from tasks.members.reranker.candidates import describe_candidates
@@ -53,15 +54,6 @@ def _cross_fitted(
         yield rank_by_fold(rankers, folds, candidates, evidence, relations, data.headings)
 
 
-def _threshold(probabilities: SparseRows, gold: SparseRows) -> float:
-    """With true probabilities, micro-F is greatest at a threshold of half its own value."""
-    right, threshold = gold.values_at(probabilities.entry_keys), 0.0
-    for _ in range(10):
-        assigned = probabilities.values >= threshold
-        threshold = float(right[assigned].sum() / (assigned.sum() + len(gold.columns)))
-    return threshold
-
-
 class Fitted(NamedTuple):
     context: Context
     relations: Relations
@@ -99,6 +91,6 @@ def fit_reranker(training: Training) -> Fitted:
         corrections = Corrections.of(features, probabilities, gold)
         probabilities = corrections.cross_fitted(features, settings.folds)
     rarity = 1 / (1 + context.frequencies / settings.rare_share)
-    usual = _threshold(probabilities, gold)
+    usual = best_threshold(probabilities.values, found_in(probabilities, gold), len(gold.columns))
     thresholds = (usual * (1 - settings.leniency * rarity)).astype(np.float32)
     return Fitted(context, relations, final, corrections, thresholds, probabilities)
