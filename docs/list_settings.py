@@ -12,10 +12,10 @@ from pydantic_core import PydanticUndefined, to_jsonable_python
 from pipeline.settings import Settings, load_settings, section_in
 
 COMMON = """
-systems default_system saved refit seed device shards paper_tables
+systems default_system saved record refit seed device shards paper_tables
 corpus.max_train corpus.held_out_share corpus.test_size corpus.validation_size corpus.test_years
 corpus.validation_years corpus.test_ids corpus.validation_ids corpus.train_ids corpus.journals
-corpus.train_indexing corpus.test_indexing corpus.require_abstract
+corpus.train_indexing corpus.test_indexing corpus.require_abstract corpus.concepts
 corpus.nlm.enabled corpus.nlm.newest_files corpus.nlm.url corpus.nlm.relist_after_hours
 linear.shards reranker.leniency word2vec.reproducible
 """
