@@ -99,6 +99,7 @@ def _pack(array: NDArray[Any], path: Path) -> None:
         pa.table({"words": stored}, metadata={"array": json.dumps(layout)}),
         path,
         compression="zstd",
+        compression_level=9,
         use_dictionary=False,
         column_encoding="BYTE_STREAM_SPLIT",
         write_statistics=False,

@@ -92,6 +92,7 @@ MEMBERS = (
         feeds_reranker=True,
         modules=("tasks.members.cnn_multi.train", "sklearn.feature_extraction.text"),
         priority=50,
+        version=2,
     ),
     Declaration(
         "reranker",

@@ -77,11 +77,13 @@ class MultiNetwork(QuantisedConvolution):
         )
 
     def shortened(self) -> "MultiNetwork":
-        """With 6 bits in place of 8 in its two large matrices, which then compress by a third."""
-        embeddings, rows = (
-            (np.rint(a / 4).clip(-31, 31) * 4).astype(np.int8) for a in (self.embeddings, self.rows)
-        )
-        return replace(self, embeddings=embeddings, rows=rows)
+        """With its two large matrices in coarser steps, which then take under half the disk."""
+
+        def coarser(matrix: Array, step: int) -> Array:
+            most = 127 // step
+            return np.asarray(np.rint(matrix / step).clip(-most, most) * step, np.int8)
+
+        return replace(self, embeddings=coarser(self.embeddings, 20), rows=coarser(self.rows, 12))
 
     @cached_property
     def _heading_rows(self) -> Floats:

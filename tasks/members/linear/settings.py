@@ -31,7 +31,7 @@ class TunedSvmSettings(SvmSettings):
     """LIBLINEAR's C: how much the loss weighs against the regulariser."""
     boost: float = Field(default=100.0, ge=0, le=1000)
     """A rare heading's positives weigh `1 + boost / positives`."""
-    prune: float = Field(default=0.06, ge=0)
+    prune: float = Field(default=0.1, ge=0)
     """Smaller weights are not stored."""
 
 
