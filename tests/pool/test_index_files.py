@@ -6,11 +6,13 @@ import pyarrow.parquet as pq
 import pytest
 
 from pipeline import Indexer, index_files
+from tasks.base.citation import RECORD_PARTS
 from tasks.io.files import file_digest
 from tasks.model.choice import Cutoff
 from tasks.model.folder import MANIFEST
 from tasks.model.model import Model
 from tests import invented
+from tests.output.records import WHOLE
 from tests.stages import build
 
 NEW = invented.citations(90, seed=5, first_id=7000)
@@ -56,6 +58,13 @@ def test_a_large_file_is_indexed_in_shards_and_in_order(lab, dumps, undisturbed,
     assert len(build(goal).shards) >= 4
     options = {"system": "terms", "limit": 2, "threshold": 0.0}
     assert headings_in(goal.folder) == expected(undisturbed.workdir, **options)
+
+
+def test_rows_have_the_whole_record_in_the_columns_of_an_empty_file():
+    request = index_files.Request("digest", 2024, "terms", None, None, RECORD_PARTS)
+    table = request.table([WHOLE])
+    assert table.select(list(WHOLE.to_dict())).to_pylist() == [WHOLE.to_dict()]
+    assert table.schema == request.table([]).schema
 
 
 def article(pmid, title, version=1):
