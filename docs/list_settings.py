@@ -28,6 +28,8 @@ _RULE = "|---|---|---|\n"
 class Key(NamedTuple):
     table: str
     """Its table's header in TOML, such as ``[corpus.nlm]``. Empty at the top level."""
+    summary: str
+    """What that table is for."""
     name: str
     default: str
     meaning: str
@@ -50,12 +52,14 @@ def keys(section: type[BaseModel], values: BaseModel | None, path: str = "") -> 
     """A table's keys, then those of the tables in it. ``values`` is None for a list of tables."""
     section.model_rebuild()
     table, inner = path and (f"[{path}]" if values else f"[[{path}]]"), []
+    summary = (section.__doc__ or "").strip().splitlines()[0]
     for name, field in section.model_fields.items():
         value = getattr(values, name) if values else field.default
         if kind := section_in(field.annotation):
             inner += keys(kind, value or None, f"{path}.{name}".lstrip("."))
         else:
-            yield Key(table, name, _shown(value), " ".join((field.description or "").split()))
+            meaning = " ".join((field.description or "").split())
+            yield Key(table, summary, name, _shown(value), meaning)
     yield from inner
 
 
@@ -66,7 +70,7 @@ def _advanced(rest: list[Key]) -> Iterator[str]:
         own = list(found)
         like = earlier.setdefault(tuple((key.name, key.meaning) for key in own), own)
         if table:
-            yield f"\n## `{table}`\n\n"
+            yield f"\n## `{table}`\n\n{own[0].summary}\n\n"
         if like is own:
             yield (_HEADER if table else "") + _RULE
             yield from (key.row(key.name) for key in own)
