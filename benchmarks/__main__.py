@@ -49,7 +49,7 @@ def commands(group: str, corpus: Command, name: str) -> Iterator[Command]:
         yield _goal("FullRun", here / "cnn-paper.toml", WORK / f"{name}-cnn", corpus)
     if group == "scale":
         yield ["benchmarks.dedupe"]
-        for job in ("text", "members", "quick"):
+        for job in ("text", "members", "record", "quick"):
             yield ["benchmarks.scale", job, *corpus]
 
 

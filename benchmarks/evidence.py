@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from benchmarks.data import WORKDIR, build, splits
+from benchmarks.data import WORKDIR, build
 from benchmarks.markdown import markdown_table
-from pipeline.graph import Systems
+from pipeline.graph import Systems, plan_systems
 from pipeline.settings import load_settings
 from tasks.base.arrays import Array
 from tasks.base.batch import FIELDS
@@ -147,7 +147,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--plot", type=Path, help="write the calibration plot to this SVG file")
     options = parser.parse_args(argv)
     settings = load_settings(options.config)
-    systems = Systems(settings, splits(options.corpus, settings.corpus, options.run))
+    corpus = options.corpus and str(Path(options.corpus).absolute())
+    systems = plan_systems(settings, corpus, None, options.run.absolute())
     print(ablation(systems), end="\n\n")
     print(robustness(Model.open(options.run), systems.sources.open(), options.plot))
 

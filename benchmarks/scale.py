@@ -2,7 +2,8 @@
 
 ``text`` prepares 100,000 and 1,000,000 citations. ``members`` trains each member of the
 ``medline`` profile on 850,000 and predicts 2,000; it stops the slowest early and projects their
-time. ``quick`` runs that profile on 300,000. Each stage has a process of its own, whose peak memory
+time. ``record`` trains the rest of the record on the real corpus repeated to that size.
+``quick`` runs that profile on 300,000. Each stage has a process of its own, whose peak memory
 includes the files that it maps.
 """
 
@@ -15,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow.parquet as pq
 
 from benchmarks.data import WORKDIR, prepared, splits
 from benchmarks.markdown import markdown_table
@@ -23,6 +25,7 @@ from benchmarks.trials import Trial, apart, finish, start
 from pipeline.graph import Systems, plan_run
 from pipeline.settings import load_settings
 from tasks.base.task import Stage, lineage, setting, upstream
+from tasks.corpus.sample import CONCEPTS
 from tasks.corpus.settings import CorpusSettings
 from tasks.io.files import link_file, link_tree
 from tasks.members.linear.settings import SvmSettings
@@ -30,6 +33,7 @@ from tasks.members.linear.shard import Shard
 from tasks.members.linear.task import JoinSvm, TrainSvmShard
 from tasks.members.llda.settings import ChainSettings
 from tasks.members.task import System, plan_member, plan_system
+from tasks.record.task import IndexConcepts
 from tasks.text.task import TrainWord2Vec
 
 SMALL, QUICK, LARGE = 100_000, 300_000, 1_000_000
@@ -59,6 +63,23 @@ def joined_copies(shard: Any, settings: SvmSettings) -> System:
     copies = tuple(CopyShard(shard=shard, number=n) for n in range(shard.shard[1] - 1))
     joined = JoinSvm(system=shard.system, sources=shard.sources, settings=settings, shards=copies)
     return plan_system(joined, shard.sources)
+
+
+class RepeatTraining(Stage):
+    """A real corpus with its training split repeated to this size, as synthetic ones lack parts."""
+
+    corpus: Stage = upstream()
+    size: int = setting()
+
+    label = "corpus-repeated"
+
+    def build(self, folder: Path) -> None:
+        for name in ("validation", "test", "unlabelled", "vocabulary"):
+            link_file(self.corpus.folder / f"{name}.parquet", folder / f"{name}.parquet")
+        train = pq.read_table(self.corpus.folder / "train.parquet")
+        with pq.ParquetWriter(folder / "train.parquet", train.schema) as writer:
+            for start in range(0, self.size, len(train)):
+                writer.write_table(train.slice(0, self.size - start))
 
 
 class Scale:
@@ -143,6 +164,18 @@ class Scale:
         rows = ([name, *trial.cells()] for name, trial in trials.items())
         return markdown_table(["Stage", "CPU seconds", "Peak GB", "Disk GB"], rows)
 
+    def record(self) -> str:
+        settings, workdir = load_settings("medline"), self.work / "runs-record"
+        real = splits(self.real, CorpusSettings(), workdir)
+        index = IndexConcepts(workdir=workdir, file=CONCEPTS, digest=CONCEPTS.digest)
+        # The record's cost does not depend on which system assigns the descriptors.
+        cheap = settings.model_copy(update={"default_system": "concepts", "shards": 1})
+        systems = Systems(cheap, RepeatTraining(corpus=real, size=LARGE * 85 // 100), index)
+        record = systems.record
+        stages = index, *record.trained.concepts.stages, *record.parts(), record
+        rows = ([f"`{stage.label}`", *finish(stage).cells()] for stage in stages)
+        return markdown_table(["Stage", "CPU seconds", "Peak GB", "Disk GB"], rows)
+
     def quick(self) -> str:
         corpus, workdir = self.corpus(QUICK), self.work / f"runs-{QUICK}"
         command = [sys.executable, "-m", "luigi", "--module", "pipeline", "FullRun"]
@@ -159,7 +192,7 @@ class Scale:
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("job", choices=("text", "members", "quick"))
+    parser.add_argument("job", choices=("text", "members", "record", "quick"))
     parser.add_argument("--corpus", help="the real corpus to mix; the default is the sample")
     parser.add_argument("--work", type=Path, default=WORKDIR / "scale", help="needs about 30 GB")
     parser.add_argument("--seconds", type=float, default=20, help="for each projected stage")
@@ -168,6 +201,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     jobs = {
         "text": scale.text,
         "members": partial(scale.members, options.seconds),
+        "record": scale.record,
         "quick": scale.quick,
     }
     print(jobs[options.job]())

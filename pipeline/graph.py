@@ -133,14 +133,20 @@ class RefittedSystems(Systems):
         return fitted and RefitRecord(trained=trained, fitted=fitted, inputs=fitted.trained)
 
 
-def plan_run(
+def plan_systems(
     settings: Settings, corpus: str | None, vocabulary: Path | None, workdir: Path
-) -> Stage:
+) -> Systems:
     inputs = corpus, vocabulary, settings.corpus, workdir
     concepts = None
     if settings.declared(lambda one: "concepts" in one.uses) and (file := concept_source(*inputs)):
         concepts = IndexConcepts(workdir=workdir, file=file, digest=file.digest)
-    systems = Systems(settings, plan_corpus(*inputs), concepts)
+    return Systems(settings, plan_corpus(*inputs), concepts)
+
+
+def plan_run(
+    settings: Settings, corpus: str | None, vocabulary: Path | None, workdir: Path
+) -> Stage:
+    systems = plan_systems(settings, corpus, vocabulary, workdir)
     sources, settings = systems.sources, systems.settings
     scored = systems.each(settings.having(settings.systems)) + systems.with_outside()
     scores = plan_scores(sources, scored, settings.default_system, settings.scoring, systems.record)

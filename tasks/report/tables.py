@@ -14,7 +14,7 @@ from tasks.base.arrays import SparseRows
 from tasks.base.batch import FIELDS
 from tasks.base.citation import RECORD_PARTS
 from tasks.base.lexicon import Lexicon
-from tasks.mesh.labels import QUALIFIER_NAMES
+from tasks.mesh.labels import CHECK_TAGS, QUALIFIER_NAMES
 from tasks.scoring.hierarchy import overlap
 from tasks.scoring.split import ScoredSplit
 
@@ -50,11 +50,16 @@ def examples(split: ScoredSplit, decisions: SparseRows, record: Path) -> list[Js
     order = np.argsort(f, kind="stable")
     rows = {int(order[round(share * (len(f) - 1))]): label for label, share in _EXAMPLES.items()}
     citations = split.data.citations("test", *FIELDS)
-    parts = _compared_parts(split, record, list(rows)) if record.exists() else {}
+    made = pq.ParquetFile(record).read().take(list(rows)).to_pylist() if record.exists() else []
+    records = dict(zip(rows, made, strict=False))
+    parts, ids = _compared_parts(split, records), split.gold.headings.entries
     shown = []
     for row, label in rows.items():
         (columns, scores), wanted = decisions.row(row), gold.row(row)[0]
         ranked = [(columns[place], scores[place]) for place in np.argsort(-scores, kind="stable")]
+        if (stars := records.get(row, {}).get("major")) is not None:
+            major = {one.partition("/")[0] for one in stars}
+            ranked.sort(key=lambda one: (ids[one[0]] not in major, ids[one[0]] in CHECK_TAGS))
         shown.append(
             {
                 **citations.slice(row, 1).to_pylist()[0],
@@ -69,10 +74,9 @@ def examples(split: ScoredSplit, decisions: SparseRows, record: Path) -> list[Js
     return shown
 
 
-def _compared_parts(split: ScoredSplit, record: Path, rows: list[int]) -> dict[int, Json]:
-    """For these rows, each part that both sides give: the names of its hits, extras and misses."""
-    made = pq.ParquetFile(record).read().take(rows).to_pylist()
-    gold = split.data.citations("test", *RECORD_PARTS).take(rows).to_pylist()
+def _compared_parts(split: ScoredSplit, made: dict[int, Json]) -> dict[int, Json]:
+    """For each row's record, each part that both sides give: the names of its hits, extras and misses."""
+    gold = split.data.citations("test", *RECORD_PARTS).take(np.fromiter(made, int)).to_pylist()
     vocabulary = split.gold.vocabulary
     names = dict(zip(vocabulary.headings.entries, vocabulary.names, strict=True)) | QUALIFIER_NAMES
 
@@ -92,7 +96,7 @@ def _compared_parts(split: ScoredSplit, record: Path, rows: list[int]) -> dict[i
             for part, title in _PART_TITLES.items()
             if part in ours and theirs[part] is not None and ours[part] + theirs[part]
         }
-        for row, ours, theirs in zip(rows, made, gold, strict=True)
+        for (row, ours), theirs in zip(made.items(), gold, strict=True)
     }
 
 

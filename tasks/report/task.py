@@ -19,7 +19,7 @@ class WriteReport(Stage):
     others: tuple[Stage, ...] = upstream()
 
     label = "report"
-    version = 2
+    version = 3
 
     def build(self, folder: Path) -> None:
         from tasks.report.page import render_report
