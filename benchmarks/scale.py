@@ -78,8 +78,8 @@ class RepeatTraining(Stage):
             link_file(self.corpus.folder / f"{name}.parquet", folder / f"{name}.parquet")
         train = pq.read_table(self.corpus.folder / "train.parquet")
         with pq.ParquetWriter(folder / "train.parquet", train.schema) as writer:
-            for start in range(0, self.size, len(train)):
-                writer.write_table(train.slice(0, self.size - start))
+            for done in range(0, self.size, len(train)):
+                writer.write_table(train.slice(0, self.size - done))
 
 
 class Scale:

@@ -75,7 +75,7 @@ def examples(split: ScoredSplit, decisions: SparseRows, record: Path) -> list[Js
 
 
 def _compared_parts(split: ScoredSplit, made: dict[int, Json]) -> dict[int, Json]:
-    """For each row's record, each part that both sides give: the names of its hits, extras and misses."""
+    """For each row's record, the hits, extras and misses of each part that both sides give."""
     gold = split.data.citations("test", *RECORD_PARTS).take(np.fromiter(made, int)).to_pylist()
     vocabulary = split.gold.vocabulary
     names = dict(zip(vocabulary.headings.entries, vocabulary.names, strict=True)) | QUALIFIER_NAMES
