@@ -7,7 +7,7 @@ from dataclasses import replace
 import pyarrow as pa
 
 from tasks.base.citation import Citation, citation_table
-from tasks.corpus.markup import without_markup
+from tasks.corpus.markup import without_markup, without_residue
 from tasks.corpus.rights import without_rights
 
 _TEXT = r"(?:english\ )?(?:abstracts?|summary|title|description)"
@@ -25,6 +25,7 @@ _PLACEHOLDER = re.compile(
         | this\ \w+\ does\ not\ (?:have|contain|include)\ an\ abstract
         | without\ {_TEXT}
       )(?:\ (?:for|in)\ (?:this\ \w+|english)(?:\ so\ a\ preview\ .*)?)?
+      | (?:click\ to\ (?:in|de)crease\ image\ size\ ?)+
       | (?:figure|formula|image|table):\ see\ text
     )\W*+""",
     re.IGNORECASE | re.VERBOSE,
@@ -47,6 +48,8 @@ def clean_title(title: str) -> str:
 def clean_abstract(abstract: str) -> str:
     if "&" in abstract or ("<" in abstract and ">" in abstract):
         abstract = without_markup(abstract)
+    if "_" in abstract or "\\" in abstract:
+        abstract = without_residue(abstract)
     abstract = without_rights(abstract)
     return "" if is_placeholder(abstract) else abstract
 

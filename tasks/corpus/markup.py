@@ -28,8 +28,18 @@ _NOT_TEXT = re.compile(
     r"""<!--[^<>]*+(?<=--)> | <!\[CDATA\[ | \]\]> | <[?!](?:xml|doctype)[^<>]*+>
     | <(?P<code>style|script|(?:\w{1,9}:)?(?:tex-math|annotation))\b[^<>]*+>
       (?:<!\[CDATA\[)?[^<]*+</(?P=code)>
+    | <<ETX>>
     | <(?P<heading>(?:jats:)?title|h[1-6])>\s*+(?:abstract|summary)[:.]?\s*+</(?P=heading)>""",
     re.IGNORECASE | re.VERBOSE,
+)
+# Springer gives each formula as a whole LaTeX document, and Excel writes a carriage return so.
+_RESIDUE = re.compile(
+    r"\\documentclass.{0,600}?\\begin\{document\}|\\end\{document\}|_x000[dD]_", re.DOTALL
+)
+# bioRxiv and medRxiv write <li> as O_LI and </li> as C_LI, and describe a figure's link in full.
+_HIGHWIRE_LINK = re.compile(r"O_LINKSMALLFIG .{0,1000}?_HPS_FORMAT_FIGEXP", re.DOTALL)
+_HIGHWIRE_TAG = re.compile(
+    r"[OC]_(SCPLOW|SCPCAP|SCP)|[OMC]_(?:LI|FIG(?:_DISPLAY_L)?|TBL|FLOATNO|ST_ABS|TEXTBOX|QD)"
 )
 _OPENING = re.compile(r"<[A-Za-z/!?]")
 _CLOSING_NAME = re.compile(r"</([a-z][a-z0-9-]*+)>", re.IGNORECASE)
@@ -43,6 +53,15 @@ def without_markup(text: str) -> str:
         before, plain = plain, _ENTITY.sub(_character, _without_tags(plain))
         if plain == before:
             break
+    return text if plain == text else " ".join(plain.split())
+
+
+def without_residue(text: str) -> str:
+    """Without the markup that has no angle brackets."""
+    plain = _RESIDUE.sub(" ", text)
+    # These tags come in pairs, so a lone name such as C_LI is a word.
+    if "O_" in plain and len(_HIGHWIRE_TAG.findall(plain)) > 1:
+        plain = _HIGHWIRE_TAG.sub(lambda tag: "" if tag[1] else " ", _HIGHWIRE_LINK.sub(" ", plain))
     return text if plain == text else " ".join(plain.split())
 
 

@@ -7,16 +7,18 @@ speak of rights. It may open the abstract, end it, or stand before a lay summary
 import re
 
 _YEAR = r"(?:19|20)\d\d\b"
-_SIGN = r"(?:Â?©|ⓒ|\([cC]\))"
+_SIGN = r"(?:[Â¬]?©|[ⓒⒸ]|\([cC]\)|[(\[\\]copyright[)\]]?|\?\?)"
 _COPYRIGHT = r"(?:(?:Crown\ )?Copyright|COPYRIGHT)"
 _WORK = r"(?:article|work|paper|chapter|journal|book|content|manuscript)"
 _START = re.compile(
-    rf"""(?=[(\[©ÂⓒACFLOPRT])(?:
+    rf"""(?=[(\[\\?©Â¬ⓒⒸ12ACFGLOPRT])(?:
     (?P<whole>
         \(Psyc(?i:info|tests|articles|books)\ Database\ Record
-          (?:\ \(c\)[^()]{{0,60}}(?:\)\.?|$)|\)\.?)?
+          (?:\ \(c\)[^()]{{0,60}}(?:\)\.?|$)|\)\.?)?(?:\ \(Source:\ [a-z ]{{3,30}}\))?
       | \[(?i:abstract\ from\ (?:author|publisher)|publication\ abstract)\]
-      | \[(?:Copyright|The\ dissertation\ citations\ contained)\ [^\[\]]{{0,500}}\]
+      | \(Contains\ \d+\ (?:tables?|figures?|notes?|footnotes?|references)\b[^()]{{0,80}}\)
+      | ABSTRACT\ FROM\ (?:AUTHOR|PUBLISHER)$
+      | \[(?:[Cc]opyright|The\ dissertation\ citations\ contained)\ [^\[\]]{{0,500}}\]
       | \(Copyright\ applies\ to\ all\ Abstracts\.?\)
     )
     | [(\[]?(?:
@@ -24,7 +26,8 @@ _START = re.compile(
         | (?:{_COPYRIGHT}:?\ ?)?{_SIGN},?\ ?{_YEAR})
       | (?P<sure>(?:{_COPYRIGHT}:?\ ?{_SIGN}|Â?©)(?=\ ?[^\W\da-z]|\ ?by\ |\ ?the\ [Aa]uthor)
         | Copyright\ of\ .{{1,250}}?\ is\ the\ property\ of\b
-        | This\ {_WORK}\ is\ (?:protected\ by\ copyright
+        | (?:Copyright\ )?The\ copyright\ holder\ for\ this\ preprint\b
+        | This\ {_WORK}\ is\ (?:protected\ by\ copyright | {_SIGN}
           | an?\ U\.?\ ?S\.?\ Government\ work
           | (?:an?\ )?[Oo]pen[ -][Aa]ccess\ (?:article|and)
           | (?:licen[cs]ed|distributed|published|(?:made\ )?available)\ under\ (?:the|an?|CC)\b)
@@ -36,13 +39,15 @@ _START = re.compile(
       | (?:Published\ (?:by|on\ behalf\ of)|Licensee|Copyright(?::|\ by)?|\([cC]\))
         (?=\ (?:[Tt]he\ )?[A-Z])
       | Published\ {_YEAR}(?=\.|\ by\ )
-      | Thieme(?=\.\ All\ rights)
+      | (?:Thieme|Georg\ Thieme\ Verlag)(?=\.\ All\ rights|\ KG)
+      # The sign was lost on the way.
+      | (?:\?\ ?)?{_YEAR}(?=,?\ [A-Z][^.]{{0,60}}(?:\.V)?\.\ All\ rights\ reserved)
       | (?:Reprinted|Reproduced|Adapted)\ (?:by|with)\ permission\ (?:of|from)\b
     ))""",
     re.VERBOSE,
 )
 _SENTENCE_END = re.compile(r"[.!?。]+[)\]\"”]*(?:\s+|$|(?=[A-Z][a-z ]))|$")
-_AFTER_SENTENCE = re.compile(r"(?:^|[.!?。][)\"”]?|[\]\n])\s*\Z")
+_AFTER_SENTENCE = re.compile(r"(?:^|[.!?。][)\"”,]?|[\]\n])\s*\Z")
 _SECOND_ITEM = re.compile(r"\([bB]\)")
 _PUBLISHER = re.compile(r"Ltd|Inc\b|Society|Authors?\b|Elsevier|Wiley|reserved")
 _LABEL = re.compile(r"(?!http|(?i:doi|url|e-?mail)\b)[^\W\d][\w /&-]{2,40}:")
@@ -56,6 +61,7 @@ _ON_RIGHTS = re.compile(
     r"copyright|licen[cs]|rights? (?:are |is )?reserved|permission|creative ?commons|\bCC[ -]BY"
     r"|open[ -]access|public domain|government (?:work|employee)|published (?:by|on behalf)"
     r"|commercial re-?use|reproduction (?:is|in any|of this|which)|users (?:may|should refer)"
+    r"|content may not be used"
     r"|may be abridged|no warranty|derechos reservados|droits réservés|rechte vorbehalten",
     re.IGNORECASE,
 )
@@ -70,8 +76,18 @@ _LONGEST_NOTICE = 3000
 _ODD_BLANK = re.compile("[\xa0\u2009\u202f]")
 
 # Looking for these is far quicker than looking for a notice.
-_ANYWHERE = ("©", "ⓒ", "opyright", "(c)")
-_AT_AN_END = ("(C)", "ublished", "icen", "eserved", "ermission", "Record", "RACT", "RIGHT")
+_ANYWHERE = ("©", "ⓒ", "Ⓒ", "opyright", "(c)", "(Contains ")
+_AT_AN_END = (
+    "(C)",
+    "ublished",
+    "icen",
+    "eserved",
+    "ermission",
+    "Record",
+    "RACT",
+    "RIGHT",
+    "Thieme",
+)
 
 
 def _may_have_notice(text: str) -> bool:
@@ -96,7 +112,8 @@ def without_rights(text: str) -> str:
         end = start.end() if start["whole"] else _end_of_notice(spaced, start, done)
         at = end or start.end()
         if end:
-            kept.append(text[done : start.start()])
+            # Ovid parts an abstract's paragraphs with commas.
+            kept.append(text[done : start.start()].rstrip().removesuffix(","))
             done = end
     return " ".join(filter(None, map(str.strip, [*kept, text[done:]]))) if kept else text
 

@@ -37,6 +37,18 @@ NOTICES = [
     "Published 2020. This article is a U.S. Government work and is in the public domain.",
     "Thieme. All rights reserved.",
     "Copyright 2023 Doe et al.",
+    "Copyright of Pond Medicine is the property of Example Press and its content may not be copied "
+    "without permission. Additionally, content may not be used with any machine learning tools. "
+    "However, users may print articles.",
+    "This journal is © The Example Society of Chemistry.",
+    "The copyright holder for this preprint is the author, who has granted a license to show it.",
+    "(copyright) 2009 Example Inc. All rights reserved.",
+    "2009 Example Ireland Ltd. All rights reserved.",
+    "? 2015 Example B.V. All rights reserved.",
+    "Ⓒ 2019 The Authors",
+    "Georg Thieme Verlag KG Stuttgart · New York.",
+    "(PsycInfo Database Record (c) 2023 APA, all rights reserved) (Source: journal abstract)",
+    "(Contains 3 tables and 2 figures.)",
 ]
 
 
@@ -129,3 +141,31 @@ def test_clean_text_is_not_cleaned_further():
         once = clean_abstract(" ".join([TEXT, *draw.choices(parts, k=3)]))
         assert once.startswith(TEXT)
         assert clean_abstract(once) == once
+
+
+@pytest.mark.parametrize(
+    ("given", "clean"),
+    [
+        (f"{TEXT}, Copyright (C) 2019 Example Health, Inc.", TEXT),
+        (f"{TEXT}<<ETX>>", TEXT),
+        (f"{TEXT}_x000D_", TEXT),
+        (
+            f'{TEXT}\n\nO_FIG O_LINKSMALLFIG WIDTH=200 SRC="FIGDIR/a.gif">\nView larger version:\n'
+            "org.highwire.dtl.DTLVardef@1a_HPS_FORMAT_FIGEXP  M_FIG C_FIG",
+            TEXT,
+        ),
+        (
+            "PointsO_LIO_SCPLOWLC_SCPLOW-dopa helps.\nC_LIO_LIRest too.C_LI",
+            "Points L-dopa helps. Rest too.",
+        ),
+        (
+            r"Of \documentclass{minimal} \usepackage{amsmath} \begin{document}x\end{document}.",
+            "Of x .",
+        ),
+        ("Click to increase image sizeClick to decrease image size", ""),
+        ("We measured O_2 and C_LI.", "We measured O_2 and C_LI."),
+        ("Lead fell. 2009 Was The Worst Year. All dogs lived.", None),
+    ],
+)
+def test_what_exporters_leave_in_an_abstract_goes(given, clean):
+    assert clean_abstract(given) == (given if clean is None else clean)
