@@ -13,6 +13,7 @@ from tasks.corpus.entries import ReadOptions
 from tasks.corpus.formats.column_names import names_text, role_of
 from tasks.corpus.formats.column_notices import ColumnNotices, shown_names
 from tasks.corpus.formats.columns import flattened, layout_of
+from tasks.corpus.formats.json_layouts import transposed
 
 CitationLike = Citation | Mapping[str, Any] | str
 
@@ -34,7 +35,9 @@ def citations_of(
 
 
 def _items(given: Any) -> Iterable[object]:
-    if isinstance(given, Citation | Mapping | str | bytes) or not isinstance(given, Iterable):
+    if isinstance(given, Mapping):
+        return transposed(given) or [given]
+    if isinstance(given, Citation | str | bytes) or not isinstance(given, Iterable):
         return _rows(given) if hasattr(given, "__arrow_c_stream__") else [given]
     if hasattr(given, "columns") and hasattr(given, "__arrow_c_stream__"):
         return _rows(given)
@@ -103,6 +106,9 @@ def _citation(given: object, number: int, notices: ColumnNotices | None) -> Cita
         return given
     if isinstance(given, str):
         return _from_text(given)
+    # A gap in a pandas column that was made a list.
+    if isinstance(given, float) and given != given:
+        return Citation()
     if hasattr(given, "isna") and hasattr(given, "index"):
         given = _without_gaps(given).to_dict()
     elif hasattr(given, "_asdict"):

@@ -48,3 +48,10 @@ def test_the_model_gets_clean_text_and_the_caller_the_original(given):
     [([citation], table)] = in_batches(citations_of(given))
     assert citation.title == "<i>One</i>"
     assert table.select(["title", "abstract"]).to_pylist() == [{"title": "One", "abstract": ""}]
+
+
+def test_a_frames_columns_as_lists_give_a_citation_for_each_row():
+    columns = {"title": ["Ducks", "Geese"], "abstract": ["They ate.", float("nan")]}
+    assert texts(columns) == [(None, "Ducks", "They ate."), (None, "Geese", "")]
+    assert texts({"title": {0: "Ducks", 1: "Geese"}}) == [(None, "Ducks", ""), (None, "Geese", "")]
+    assert texts(["Ducks", float("nan")]) == [(None, "Ducks", ""), (None, "", "")]

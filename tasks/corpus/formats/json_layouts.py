@@ -90,7 +90,7 @@ def _inside(value: object, chosen: Chosen, depth: int) -> list[object] | None:
         return None
     if "title" in value or names_text(value, chosen) or {"id", "pmid"} & set(map(role_of, value)):
         if ENVELOPE_KEYS.isdisjoint(value):
-            return _transposed(value)
+            return transposed(value)
         lists = (one for key, one in value.items() if may_hold_citations(key, value))
         return next(
             (one for one in lists if isinstance(one, list) and _inside(one, chosen, 0)), None
@@ -108,11 +108,11 @@ def _inside(value: object, chosen: Chosen, depth: int) -> list[object] | None:
     return None
 
 
-def _transposed(columns: dict[str, Any]) -> list[object] | None:
+def transposed(columns: Mapping[str, Any]) -> list[object] | None:
     """The rows, if each key holds a whole column, as pandas writes a data frame by default."""
     cells: list[list[object]] = []
     for column in columns.values():
-        if isinstance(column, dict) and all(map(str.isdecimal, column)):
+        if isinstance(column, dict) and all(str(key).isdecimal() for key in column):
             column = list(column.values())
         if not isinstance(column, list) or (cells and len(column) != len(cells[0])):
             return None
