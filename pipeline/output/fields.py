@@ -22,13 +22,14 @@ _NAMES = {
     "TY": "reference type, item type, pt, type, document type, publication type, dt",
     "AU": "authors, author, author(s), author names, authors primary, primary authors, au, "
     "author full names, af, author string, creator, creators, dc.creator, dc.contributor.author, "
-    "authorships.author.display_name, authorships.raw_author_name, authorships, author list",
+    "authorships.author.display_name, authorships.raw_author_name, authorships, "
+    "author list, authorList.author",
     "A2": "editors, editor, authors secondary, secondary authors",
     "T3": "series, series title",
     "J2": "journal abbreviation, abbreviated source title, periodical abbrev, ji, iso abbreviation",
     "DO": "doi",
-    "VL": "volume, vl, biblio.volume, journal volume",
-    "IS": "issue, is, biblio.issue, issue number",
+    "VL": "volume, vl, biblio.volume, journal volume, journalInfo.volume",
+    "IS": "issue, is, biblio.issue, issue number, journalInfo.issue",
     "SP": "pages, page, start page, page start, first page, bp, biblio.first_page, pagination, "
     "page info",
     "EP": "end page, page end, last page, other pages, ep, biblio.last_page",
@@ -69,7 +70,7 @@ def as_columns(citation: Citation) -> list[Field]:
     if citation.fields and not isinstance(citation.fields, RisTags):
         return [field for field in citation.fields if field[0] not in ADDED_COLUMNS]
     main = {
-        "pmid" if citation.fields else "id": citation.id or "",
+        "pmid" if citation.fields and citation.id == citation.pmid else "id": citation.id or "",
         "title": citation.title,
         "abstract": citation.abstract,
         "journal": citation.journal or "",
@@ -127,8 +128,9 @@ def _tags_of_row(citation: Citation) -> Iterator[Field]:
     cells = [field for field in citation.fields if field[0] not in ADDED_COLUMNS]
     roles = roles_of(tuple(name for name, _ in cells))
     known = {place: role for role, places in roles.items() for place in places}
-    # A number from a column that is only named "id" is not passed off as a PMID.
-    pmid = citation.pmid if "id" not in roles or roles.keys() & {"pmid", "accession"} else None
+    # A number that is only named "id" is not passed off as a PMID, unless convert printed it.
+    is_named = "id" not in roles or roles.keys() & {"pmid", "accession", "indexing"}
+    pmid = citation.pmid if is_named else None
     main = {
         "ID": citation.id,
         "TI": citation.title,

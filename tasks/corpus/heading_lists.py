@@ -22,7 +22,7 @@ class Heading(NamedTuple):
 _BRACKETED = re.compile(r"(/[a-z]{2}(?:, ?[a-z]{2}){0,20})? \[([^\[\]]*)\]|(?<=\w) (?=\*\w)")
 _SEPARATOR = re.compile(r"( ?/ ?|, ?|\. )")
 _ABBREVIATION = re.compile(r"[a-z]{2}", re.IGNORECASE)
-_AFTER_MARK = re.compile(r"[/\[]([^/\[\],]{4,50})")
+_AFTER_MARK = re.compile(r"(?:[/\[]|--)([^/\[\],]{4,50})")
 _TYPOGRAPHY = str.maketrans("‘’′‐‑–", "'''---")
 _MOST_PIECES_IN_A_NAME = 7
 
@@ -71,7 +71,9 @@ def heading_of(text: str, ui: str | None, name: str, qualifiers: Sequence[str]) 
 
 def split_headings(text: str, exact: Lookup, loose: Lookup) -> list[Heading]:
     """The longest name wins, so "Infant, Newborn" is one heading and "Infant, Male" two."""
-    tokens = ["", *_SEPARATOR.split(_BRACKETED.sub(_with_slashes, " ".join(text.split())))]
+    # Library catalogues and repositories write "Stroke--therapy".
+    text = re.sub(" ?-- ?", "/", " ".join(text.split()))
+    tokens = ["", *_SEPARATOR.split(_BRACKETED.sub(_with_slashes, text))]
     separators, pieces = tokens[::2], tokens[1::2]
     found: list[tuple[str, str | None, str, list[str]]] = []
     at, after_qualifier = 0, False

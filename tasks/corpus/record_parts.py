@@ -22,7 +22,7 @@ _IDS = re.compile(rf"(?:(?:{ID_PATTERN}(?:/{QUALIFIER_PATTERN})?|{CONCEPT_PATTER
 _QUALIFIER = re.compile(r"/\w+")
 # MEDLINE writes a registry number, or 0, and then the name in brackets.
 _REGISTERED = re.compile(r"(?:EC )?\S+ ?\((.+)\)\.?")
-_BEFORE_NUMBER = re.compile(r"(?<=\))[.,]? (?=(?:0|EC \S+|\d+-\d\d-\d|[0-9A-Z]{10}) \()")
+_BEFORE_NUMBER = re.compile(r"(?<=\))[.,]? +(?=(?:0|EC \S+|\d+-\d\d-\d|[0-9A-Z]{10}) \()")
 _LONGEST_LIST = 20_000
 _REMEMBERED = 100_000
 

@@ -145,7 +145,7 @@ def test_json_and_parquet_keep_their_other_keys_as_columns():
     file = io.BytesIO()
     pq.write_table(pa.Table.from_pylist([row]), file)
     for content in (json.dumps(row), json.dumps([row]), file.getvalue()):
-        assert read(content)[0].fields == [*cells, ("more", '{"a":1}')]
+        assert read(content)[0].fields == [*cells, ("more.a", "1")]
         assert not read(content, details=False)[0].fields
 
 

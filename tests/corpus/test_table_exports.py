@@ -300,3 +300,77 @@ def test_training_replaces_records_by_pmid_alone(tmp_path):
     keys, _ = load_keys([tmp_path], resolver())
     assert (keys["id"].tolist(), pmid_keys(keys).tolist()) == ([5, 5], [NO_ID, 5])
     assert pq.read_table(tmp_path / RECORDS)["title"].to_pylist() == ["A", "B"]
+
+
+@pytest.mark.parametrize(
+    ("header", "medline", "other", "column"),
+    [
+        ("longDBName,an,title", "MEDLINE Complete", "CINAHL", "an"),
+        ("SOURCE,EXTERNAL_ID,TITLE", "MED", "ETH", "EXTERNAL_ID"),
+    ],
+)
+def test_medlines_accession_number_is_a_pmid_and_is_named(header, medline, other, column):
+    text = f"{header}\n{medline},90000001,{T}\n{other},90000002,{T}\n"
+    assert [(one.pmid, one.journal) for one in read(text)] == [("90000001", None), (None, None)]
+    assert f"MEDLINE's PMIDs from '{column}'" in notices_for(text)[0]
+
+
+def test_the_catalogue_of_a_csl_item_is_not_its_journal():
+    item = {"title": T, "source": "Library Catalogue", "issued": {"date-parts": [[2019]]}}
+    assert read(json.dumps([item]))[0].journal is None
+
+
+@pytest.mark.parametrize(
+    ("header", "columns", "types"),
+    [
+        ("Lens ID,Title,MeSH Terms,Publication Type", {}, None),
+        ("Number,Title,Notes,Publication Type", {}, None),
+        ("Number,Title,MeSH Terms,Publication Type", {}, ["D016428"]),
+        ("Number,Title,Notes,Kind", {"publication_types": "Kind"}, ["D016428"]),
+    ],
+)
+def test_only_medlines_types_are_read_and_named(header, columns, types):
+    text, notices = f"{header}\n1,{T},Ducks,journal article\n", []
+    (one,) = current(text, resolver=resolver(), columns=columns, on_notice=notices.append)
+    assert one.publication_types == types
+    assert ("publication_types from" in notices[0]) == bool(types)
+
+
+def test_a_catalogues_dashes_mark_a_subheading():
+    (one,) = current(f"title,mesh\n{T},Ducks||Stroke--blood\n", resolver=resolver())
+    assert (one.mesh, one.subheadings) == (["D004372", "D020521"], ["D020521/Q000097"])
+
+
+def test_authors_are_not_offered_as_an_abstract():
+    (notice,) = notices_for(f'PMID,Title,Authors\n7,{T},"Doe J, Roe B, Poe C"\n')
+    assert "Authors" not in notice
+
+
+def test_europe_pmcs_xml_reads_as_its_json_does():
+    text = f"""<responseWrapper><hitCount>3</hitCount>
+<request><queryString>x</queryString></request>
+<resultList><result><id>7</id><source>MED</source><pmid>7</pmid><title>{T}</title><doi>{DOI}</doi>
+<journalInfo><journal><title>{J}</title></journal></journalInfo><pubYear>2021</pubYear>
+<abstractText>{A}</abstractText><meshHeadingList><meshHeading><majorTopic_YN>N</majorTopic_YN>
+<descriptorName>Ducks</descriptorName><meshQualifierList><meshQualifier>
+<qualifierName>blood</qualifierName><majorTopic_YN>Y</majorTopic_YN></meshQualifier>
+</meshQualifierList></meshHeading></meshHeadingList></result>
+<result><title>Broken</result>
+<result><id>PPR1</id><source>PPR</source><title>Geese</title></result>
+</resultList></responseWrapper>"""
+    problems = []
+    first, last = current(text, resolver=resolver(), on_problem=problems.append)
+    assert (first.pmid, first.title, first.abstract, first.journal) == ("7", T, A, J)
+    assert (first.year, first.doi, first.major) == (2021, DOI, ["D004372/Q000097"])
+    assert (last.id, last.title, len(problems)) == ("PPR1", "Geese", 1)
+
+
+def test_ovids_older_line_of_substances_has_two_blanks_between_them():
+    text = f"TI,MH,RN\n{T},Ducks,0 (CD4 Antigens).  50-78-2 (Aspirin).\n"
+    assert current(text, resolver=resolver())[0].substances == ["D015704", "D001241"]
+
+
+def test_a_cut_off_json_string_is_named_in_full_words():
+    problems = []
+    current('{"title": "One"}\n{"title": "Tw\n{"title": "Three"}\n', on_problem=problems.append)
+    assert str(problems[0]).endswith("(Unterminated string)")

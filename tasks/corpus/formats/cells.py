@@ -69,7 +69,7 @@ def as_text(value: object, role: str) -> str:
     """On one line, and empty for a placeholder. Raises ``ValueError`` for what is not text."""
     if not isinstance(value, str):
         value = _nested_text(value, role, 0)
-    elif value[:2] == '{"' and role == "abstract":
+    elif value.startswith(('{"', '[{"')) and role == "abstract":
         with suppress(ValueError):
             value = _nested_text(orjson.loads(value) if len(value) < MAX_VALUES else value, role, 0)
     return "" if len(value) < 30 and _is_missing(value) else one_line(value)

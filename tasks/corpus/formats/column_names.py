@@ -60,10 +60,21 @@ _NAMES = {
     "=supplementaryconcepts",
     # These hold a PMID in some exports.
     "accession": "ui an accessionnumber externalid",
-    "database": "db database databasename nameofdatabase librarycatalog dbname",
+    "database": "db database databasename nameofdatabase librarycatalog dbname longdbname",
     "link": "url link links extra pubmedurl pubmedlink",
     "note": "note",
 }
+# Beside all of the first names, the second has another role or none.
+_EXCEPTIONS = (
+    # Web of Science and Ovid: keywords.
+    *(({"TI", tag}, "ID", None) for tag in ("SO", "UT", "DE")),
+    # Lens and Dimensions: every article is an "article", also a trial.
+    *(({name}, "Publication Type", None) for name in ("Lens ID", "Publication ID")),
+    # Europe PMC, CSL and Crossref.
+    *(({name}, "source", "database") for name in ("pubYear", "issued.date-parts", "issued.raw")),
+    ({"EXTERNAL_ID"}, "SOURCE", "database"),
+)
+_MESH_TYPES = ("publication_types", "pubTypeList.pubType")
 _ENGLISH = r"english|eng|en(?:[_-][a-z]{2})?"
 _LANGUAGE = re.compile(
     rf"^({_ENGLISH})[\W_]|[\W_](?:in )?({_ENGLISH})[)\]]?$|\[([a-z]{{2,3}}(?:_[a-z]{{2}})?|\*?)\]$"
@@ -151,14 +162,22 @@ def ranked_roles(names: Sequence[str], chosen: Chosen = ()) -> dict[str, list[tu
     usable = {at: name for at, name in usable.items() if at not in taken}
     guessed = [(*known, at) for at, name in usable.items() if (known := _ranked_role(name))]
     guessed += _nested(usable, guessed)
-    for role, rank, at in sorted(guessed):
+    for role, rank, at in sorted(_with_exceptions(guessed, names)):
         best = found[role][0][0] if role in found else rank
         if role not in settled and rank // _WEAK == best // _WEAK:
             found.setdefault(role, []).append((rank, at))
-    # In Web of Science's and Ovid's tags, ID is keywords.
-    if "TI" in names and {"SO", "UT", "DE"} & set(names) and "id" not in settled:
-        found["id"] = [(rank, at) for rank, at in found.get("id", ()) if names[at] != "ID"]
-    return {role: places for role, places in found.items() if places}
+    # Other databases have columns of types too, which are not MeSH's.
+    types = found.get("publication_types")
+    if types and types[0][0] and "mesh" not in found and names[types[0][1]] not in _MESH_TYPES:
+        del found["publication_types"]
+    return found
+
+
+def _with_exceptions(
+    guessed: Iterable[tuple[str, int, int]], names: Sequence[str]
+) -> list[tuple[str, int, int]]:
+    other = {name: role for beside, name, role in _EXCEPTIONS if beside <= set(names)}
+    return [(new, rank, at) for role, rank, at in guessed if (new := other.get(names[at], role))]
 
 
 def _nested(
@@ -209,6 +228,11 @@ def lookalike_role(name: str) -> str | None:
     return next((role for role in _LOOKS_LIKE if _looks_like(name, role)), None)
 
 
+def is_of_something_else(name: str) -> bool:
+    """Whether the name shows that its words are no title or abstract, as ``Authors`` does."""
+    return bool(_OF_SOMETHING_ELSE.search(name.lower()))
+
+
 def _looks_like(name: str, role: str) -> bool:
     name = name[:_LONGEST_NAME].lower().replace("_", " ")
-    return bool(_LOOKS_LIKE[role].search(name)) and not _OF_SOMETHING_ELSE.search(name)
+    return bool(_LOOKS_LIKE[role].search(name)) and not is_of_something_else(name)

@@ -1,6 +1,7 @@
 """Tells the user which columns were read, and which were not though they may hold the text."""
 
 from collections.abc import Iterable, Sequence
+from itertools import filterfalse
 from typing import Any
 
 from tasks.base.errors import InputError
@@ -8,6 +9,7 @@ from tasks.corpus.entries import ReadOptions
 from tasks.corpus.formats.column_names import (
     ALL_PARTS,
     PARTS,
+    is_of_something_else,
     is_same_name,
     lookalike_role,
     roles_of,
@@ -75,9 +77,10 @@ class ColumnNotices:
             self._unmet -= {
                 p for p, wanted in chosen if any(is_same_name(n, wanted) for n in names)
             }
-            roles = {
-                role: at for role, at in roles_of(names, chosen).items() if role in self._parts
-            }
+            known = roles_of(names, chosen)
+            roles = {role: at for role, at in known.items() if role in self._parts}
+            if "accession" in known and "database" in known:
+                roles["accession"] = known["accession"]
             for role, positions in roles.items():
                 self._used.setdefault(role, {}).update({names[at]: None for at in positions})
                 filled |= {role} if any(_words(values[at]) for at in positions) else set()
@@ -102,6 +105,8 @@ class ColumnNotices:
                 doubt = " (not as a PMID)" if role == "id" and not self._trusts_id else ""
                 names = shown_names(self._used[role]).replace("', '", "' or '")
                 parts.append(f"{role} from {names}{doubt}")
+        if "accession" in self._used:
+            parts.append(f"MEDLINE's PMIDs from {shown_names(self._used['accession'])}")
         return ", ".join(parts)
 
     def _doubts(self, unused: dict[str, int], lacking: Sequence[str]) -> str:
@@ -109,7 +114,7 @@ class ColumnNotices:
         doubtful = [name for name in unused if lookalike_role(name)]
         if lacking:
             wordy = (name for name, words in unused.items() if words >= _FEWEST_WORDS)
-            doubtful += sorted(wordy, key=lambda name: -unused[name])
+            doubtful += sorted(filterfalse(is_of_something_else, wordy), key=lambda n: -unused[n])
         if not doubtful:
             return ""
         role = lookalike_role(doubtful[0]) or lacking[-1]

@@ -172,8 +172,9 @@ def read_records(
         if isinstance(row, Unreadable):
             yield row
             continue
-        place, given_names, given = row
-        names, values = (given_names, given) if is_table else flattened(given_names, given)
+        place, names, values = row
+        if not is_table:
+            names, values = flattened(names, values)
         if names != layout.names:
             layout = layout_of(names, options.columns)
             notices.see(names, values)
@@ -185,7 +186,7 @@ def read_records(
             if options.parts:
                 parts.read(citation, layout.names, layout.roles, values)
             if options.details:
-                pairs = zip(given_names, map(cells.as_cell, given), strict=True)
+                pairs = zip(names, map(cells.as_cell, values), strict=True)
                 citation.fields = [pair for pair in pairs if any(pair)]
         except (ValueError, orjson.JSONEncodeError) as error:
             yield Unreadable(place, str(error))

@@ -18,6 +18,7 @@ _XML_ROOTS = {
     "PubmedArticle PubmedBookArticle MedlineCitation BookDocument",
     "jats": "article pmc-articleset articles",
     "endnote_xml": "xml records",
+    "europe_pmc_xml": "responseWrapper",
 }
 _OVID_NUMBER = r"<\d+\.? ?>\s*\n[ \t]*"
 # How a line near the top starts. The format whose line comes first is the file's.

@@ -34,6 +34,7 @@ _PATHS = {
     "SN": (f"{_JOURNAL}/issn",),
     "PB": (f"{_JOURNAL}/publisher/publisher-name",),
 }
+_TITLES = ("article-title", "subtitle", "trans-title", "trans-subtitle")
 # Sections' titles are left out, as PubMed's labels are. So is the TeX that doubles a formula.
 _NOT_TEXT = {"title", "label", "object-id", "fn", "xref", "tex-math", "mml:annotation", "fig"}
 _BLOCKS = {"p", "sec", "list-item", "break", "td", "th", "term", "def", "disp-formula"}
@@ -52,9 +53,7 @@ def _entries_of(article: XMLNode, place: str) -> list[Entry]:
 
 
 def _fields(meta: XMLNode) -> Iterator[Field]:
-    titles = meta.child("title-group")
-    parts = [_text(one) for one in titles.children() if one.name in ("article-title", "subtitle")]
-    yield "TI", ": ".join(filter(None, parts))
+    yield "TI", _title(meta.child("title-group"))
     yield "AB", _abstract(meta)
     for tag, paths in _PATHS.items():
         yield tag, next(filter(None, (line_at(meta, path) for path in paths)), "")
@@ -68,13 +67,27 @@ def _fields(meta: XMLNode) -> Iterator[Field]:
                 yield "AU", _author(one)
 
 
+def _title(group: XMLNode) -> str:
+    """With its subtitle, and in English if there is a choice."""
+    translations = [one for one in group.children() if one.name == "trans-title-group"]
+    titles = [
+        [one for one in of.children() if one.name in _TITLES] for of in [group, *translations]
+    ]
+    best = min(filter(None, titles), key=lambda parts: _is_foreign(parts[0]), default=[])
+    return ": ".join(filter(None, map(_text, best)))
+
+
+def _is_foreign(element: XMLNode) -> bool:
+    language = line_at(element, "ancestor-or-self::*[@xml:lang][1]/@xml:lang")
+    return language[:2].lower() not in ("", "en")
+
+
 def _abstract(meta: XMLNode) -> str:
     """The main one: in English if there is a choice, and no lay summary or list of highlights."""
 
     def rank(abstract: XMLNode) -> tuple[bool, bool]:
-        language = line_at(abstract, "ancestor-or-self::*[@xml:lang][1]/@xml:lang").lower()
         kind = line_at(abstract, "@abstract-type")
-        return kind not in ("", "structured", "main"), language[:2] not in ("", "en")
+        return kind not in ("", "structured", "main"), _is_foreign(abstract)
 
     abstracts = [one for one in meta.children() if one.name in ("abstract", "trans-abstract")]
     return next(filter(None, map(_text, sorted(abstracts, key=rank))), "")

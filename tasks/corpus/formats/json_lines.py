@@ -26,7 +26,8 @@ def _rows(content: Content, options: ReadOptions) -> Iterator[Row | Unreadable]:
             except RecursionError:
                 yield Unreadable(place, TOO_LARGE, damaged=True)
             except ValueError as error:
-                cause = f"it is not valid JSON ({getattr(error, 'msg', error)})"
+                fault = str(getattr(error, "msg", error)).removesuffix(" at")
+                cause = f"it is not valid JSON ({fault.removesuffix(' starting')})"
                 yield Unreadable(place, cause, damaged=not line.endswith("\n"))
             else:
                 yield from rows_in(place, value, options.columns)

@@ -7,9 +7,6 @@ from tasks.base.citation import Citation
 from tasks.corpus.formats import cells
 from tasks.corpus.formats.keywords import keywords_in_cell
 from tasks.corpus.heading_lists import has_qualifier
-from tasks.corpus.names import are_ids
-
-_OWN_NAMES = ("publication_types", "pubTypeList.pubType")
 
 
 class PartColumns:
@@ -52,11 +49,7 @@ class PartColumns:
         citation.subheadings = listed("subheadings", True)
         citation.major = listed("major", False)
         citation.substances = listed("substances", True)
-        if types := roles.get("publication_types"):
-            given = listed("publication_types", False)
-            # Other databases have columns of types too, which are not MeSH's.
-            if mesh or names[types[0]] in _OWN_NAMES or are_ids(given or ()):
-                citation.publication_types = _without_publishers(given)
+        citation.publication_types = _without_publishers(listed("publication_types", False))
         if len(mesh) > 1 and citation.major is None:
             citation.major = _major_column([names[at] for at in roles["mesh"]], mesh)
         if self.see(citation.mesh):

@@ -160,7 +160,7 @@ def _pmid(values: Values) -> str | None:
 def _candidates(values: Values) -> Iterator[str]:
     """Most trusted first. ``AN`` and ``ID`` are a database's own numbers, as a rule."""
     yield from values.all("PM")
-    for text in values.all("AN", "C3", "U1", "U2", "UR", "L2", "LK"):
+    for text in values.all("AN", "C3", "U1", "U2", "UR", "L2", "LK", "ID"):
         yield named_pmid(text) or ""
     database = " ".join(values.all("DB", "DP")).lower()
     source = f"{database} {values.first('UR', 'L2')}".lower()
@@ -168,7 +168,7 @@ def _candidates(values: Values) -> Iterator[str]:
         yield from values.all("C5")
     elif "scopus" in source:
         yield from values.all("C2")
-    elif _MEDLINE.search(database) and "proquest" in source:
+    elif _MEDLINE.search(database) and ("proquest" in source or ";" in values.first("AN")):
         # ProQuest's own number comes first.
         yield values.first("AN").partition(";")[2].strip()
     elif _MEDLINE.search(database):

@@ -1,20 +1,23 @@
 """What the XML formats share: a broken record is reported, and the others are read."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import TypeVar
 
 from pygixml import XMLNode
 
-from tasks.corpus.entries import Entry, Unreadable, one_line
+from tasks.corpus.entries import Unreadable, one_line
 from tasks.io.streams import Content
 from tasks.io.xml_records import Damage, records_or_damage, text_at
+
+Found = TypeVar("Found")
 
 
 def xml_entries(
     content: Content,
     tags: Collection[str],
-    entries_of: Callable[[XMLNode, str], Iterable[Entry]],
+    entries_of: Callable[[XMLNode, str], Iterable[Found]],
     lists: Sequence[str] = (),
-) -> Iterator[Entry]:
+) -> Iterator[Found | Unreadable]:
     """``entries_of`` takes a record and its place. The rest is as for ``records_or_damage``."""
     for number, found in enumerate(records_or_damage(content, tags, lists), 1):
         if isinstance(found, Damage):
