@@ -135,7 +135,9 @@ def _one_by_one(
         if mark.lastindex:
             cuts.append(mark.start() if mark[1] else mark.end())
     around = "|".join(map(re.escape, parents))
-    filler = re.compile(rf"(?:{_PROLOG}|{_LITERAL}|</?(?:{around})(?:\s[^<>]*)?>)*+", re.S)
+    # What stands before a list of records, such as their count, is no record.
+    lead = rf"(?:.*<{parents[-1]}>)?" if len(parents) > 1 else ""
+    filler = re.compile(rf"{lead}(?:{_PROLOG}|{_LITERAL}|</?(?:{around})(?:\s[^<>]*)?>)*+", re.S)
     for start, end in pairwise([*cuts, len(text)]):
         piece = text[start:end]
         if not filler.fullmatch(piece):
