@@ -119,7 +119,7 @@ def test_an_unreadable_record_is_reported_and_the_rest_are_indexed(meshline, mod
         (["test.jsonl", "--threshold", "nan"], "threshold must be a number"),
         (["test.jsonl", "--format", "xml"], "invalid choice"),
         (["test.jsonl", "--colour"], "unrecognized arguments: --colour"),
-        (["test.jsonl", "-o", "out.xlsx"], "does not say which format"),
+        (["test.jsonl", "-o", "out.docx"], "does not say which format"),
         (["test.jsonl", "-o", "no/out.csv"], "Cannot write no/out.csv"),
         (["test.jsonl", "-o", ".", "-f", "csv"], "Cannot write ."),
         (["--title", "two", "words"], "put quotes around"),
