@@ -1,12 +1,13 @@
 """The ``concepts`` member: the descriptors of the supplementary concepts that a text names."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
+from tasks.base.arrays import Flags
 from tasks.base.batch import Batch
 from tasks.base.headings import Headings
 from tasks.base.predictions import Predictions
@@ -14,6 +15,7 @@ from tasks.members.member import Member
 from tasks.members.training import Training
 from tasks.record.concept_index import ConceptIndex
 from tasks.record.concepts import ConceptModels
+from tasks.text.tokens import tokenise_texts
 
 
 @dataclass
@@ -34,6 +36,12 @@ class Concepts(Member):
 
     def predict(self, batch: Batch, inputs: Mapping[str, Predictions]) -> Predictions:
         return self.models.descriptors(batch, self.headings)
+
+    def knows(self, words: Sequence[str]) -> Flags:
+        """Those that are a concept's whole name, as a new drug's is."""
+        tokens = tokenise_texts(words, [""] * len(words))
+        named = np.searchsorted(tokens.offsets, self.models.index.find(tokens).starts, "right") - 1
+        return np.bincount(named, minlength=len(words)) > 0
 
     def write(self, folder: Path) -> None:
         self.models.save(folder)

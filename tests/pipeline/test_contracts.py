@@ -230,6 +230,11 @@ def test_text_that_cannot_be_read_gets_no_part_of_a_record(model):
         assert one.headings == one.publication_types == one.substances == []
 
 
+def test_a_concepts_name_is_a_known_word(model):
+    words = ["asdf", invented.CONCEPTS[0].synonym.lower(), "qwer"]
+    assert model.member("concepts").knows(words).tolist() == [False, True, False]
+
+
 def test_the_refitted_model_gives_a_whole_record(run, model):
     refitted = Indexer.load(run.folder / "model-refitted")
     assert refitted.model.record_parts == model.record_parts
