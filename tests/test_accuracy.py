@@ -63,3 +63,14 @@ def test_the_rest_of_the_record_keeps_its_accuracy(latest):
     assert record["subheadings"]["f_given_gold"] > 0.57
     assert record["publication_types"]["f"] > 0.63
     assert record["substances"]["f"] > 0.58
+
+
+def test_a_trial_of_a_new_drug_has_its_type_and_its_substance(latest):
+    (trial,) = Indexer.load(latest).suggest(
+        "Semaglutide in adults with obesity: a randomized, double-blind trial\n"
+        "We randomly assigned 400 adults with obesity to semaglutide or placebo for 68 weeks. "
+        "Semaglutide reduced body weight by 15%. Nausea was commoner with semaglutide."
+    )
+    assert "Randomized Controlled Trial" in [label.name for label in trial.publication_types]
+    assert "semaglutide" in [label.name for label in trial.substances]
+    assert not [heading for heading in trial.headings if "as Topic" in heading.name]

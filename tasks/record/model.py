@@ -13,11 +13,12 @@ from tasks.base.headings import Headings
 from tasks.base.predictions import Predictions
 from tasks.io.files import read_json, write_json
 from tasks.mesh.vocabulary import Vocabulary
-from tasks.record.classifier import Calibration, Classifier, Descriptors
+from tasks.record.classifier import Calibration, Classifier, Descriptors, years_of
 from tasks.record.concepts import ConceptModels
 from tasks.record.heading_models import HeadingEvidence, HeadingModels
 from tasks.record.result import Record, check_tags
 from tasks.record.rows import logit
+from tasks.record.trials import mistaken_topics
 from tasks.record.type_models import TypeModels
 from tasks.record.usage import in_category_d
 
@@ -88,6 +89,11 @@ class RecordModel:
         """
         if predictions.headings != self.vocabulary.headings:
             predictions = predictions.reindex(self.vocabulary.headings)
+        if (types := self._publication_types(batch)) is not None:
+            scores = predictions.scores
+            likely = scores._replace(values=self.calibration.probabilities_of(scores.values))
+            mistaken = mistaken_topics(likely, predictions.headings, types, years_of(batch))
+            predictions = replace(predictions, assigned=predictions.assigned & ~mistaken)
         descriptors = self.calibration.apply(predictions, given)
         assigned = predictions.decisions if given is None else given
         record = Record(_all_assigned(self.vocabulary.headings, assigned))
@@ -97,17 +103,20 @@ class RecordModel:
                 record, evidence, self.trained.headings.qualifiers, given is not None
             )
         record = record.combined(self.vocabulary.combinations)
-        if self.trained.types and (classifier := self.classifiers.get("publication_types")):
-            types = classifier.assign(*self.trained.types.evidence(batch))
-            types = types.where(batch.readable[types.entry_rows])
-            record = replace(
-                record, publication_types=_all_assigned(self.trained.types.types, types)
-            )
+        record = replace(record, publication_types=types)
         if self.chemicals is not None:
             record = self._with_substances(
                 record, batch, descriptors, self.chemicals, given is not None
             )
         return record
+
+    def _publication_types(self, batch: Batch) -> Predictions | None:
+        if not (self.trained.types and (classifier := self.classifiers.get("publication_types"))):
+            return None
+        types = classifier.assign(*self.trained.types.evidence(batch))
+        return _all_assigned(
+            self.trained.types.types, types.where(batch.readable[types.entry_rows])
+        )
 
     def _with_stars(
         self, record: Record, evidence: HeadingEvidence, qualifiers: Headings, given: bool
