@@ -32,13 +32,13 @@ def all_within(numbers: Array, low: int, stop: int) -> bool:
 def offsets_of(lengths: Array | Sequence[int]) -> Offsets:
     """Where each of these consecutive runs starts, and where the last one ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    np.add.accumulate(lengths, out=offsets[1:], dtype=np.int64)
     return offsets
 
 
 def owners(offsets: Offsets) -> Ints:
     """The run that each entry lies in."""
-    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+    return np.arange(len(offsets) - 1, dtype=np.int32).repeat(offsets[1:] - offsets[:-1])
 
 
 def spans_of(offsets: Offsets, entries: int) -> list[tuple[int, int]]:
@@ -51,7 +51,7 @@ def gather_runs(offsets: Offsets, runs: Array) -> tuple[Offsets, Offsets]:
     """The offsets of the chosen runs laid end to end, and the positions of their entries."""
     lengths = offsets[runs + 1] - offsets[runs]
     packed = offsets_of(lengths)
-    return packed, np.repeat(offsets[runs] - packed[:-1], lengths) + np.arange(packed[-1])
+    return packed, (offsets[runs] - packed[:-1]).repeat(lengths) + np.arange(packed[-1])
 
 
 def counts_of(numbers: Ints, size: int) -> Offsets:
@@ -61,17 +61,25 @@ def counts_of(numbers: Ints, size: int) -> Offsets:
     return counts
 
 
+def is_first(ascending: Array) -> Flags:
+    """Whether each value differs from the one before it."""
+    first = np.ones(len(ascending), bool)
+    np.not_equal(ascending[1:], ascending[:-1], out=first[1:])
+    return first
+
+
 def distinct(keys: Array) -> Array:
-    """As ``np.unique``, for integers that are not negative."""
+    """As ``np.unique``, but quicker."""
     ascending = np.sort(keys)
-    unique: Array = ascending[np.diff(ascending, prepend=-1) > 0]
+    unique: Array = ascending[is_first(ascending)]
     return unique
 
 
 def positions_in(keys: Array, ascending: Array) -> tuple[Array, Flags]:
     """Where each key would lie among the ascending ones, and whether it is there."""
     places = np.searchsorted(ascending, keys)
-    return places, np.append(ascending, -1)[places] == keys
+    found = ascending.take(places, mode="clip") == keys if len(ascending) else places < 0
+    return places, found
 
 
 def sigmoid(logits: Array) -> Floats:
@@ -93,6 +101,10 @@ class SparseRows(NamedTuple):
     @property
     def height(self) -> int:
         return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> Offsets:
+        return self.offsets[1:] - self.offsets[:-1]
 
     @property
     def entry_rows(self) -> Ints:

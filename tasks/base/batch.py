@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from tasks.base.arrays import Flags, Ints, Offsets, SparseRows, counts_of
+from tasks.base.arrays import Array, Flags, Ints, Offsets, SparseRows, counts_of, gather_runs
 from tasks.base.lexicon import Lexicon
 from tasks.io.arrays import load_mapped, save_mapped
 from tasks.runtime.progress import track
@@ -55,6 +55,12 @@ class Tokens:
             offsets - offsets[0],
             self.title_lengths[start:stop],
         )
+
+    def take(self, rows: Array) -> "Tokens":
+        """These citations, with only the words that they use."""
+        offsets, entries = gather_runs(self.offsets, rows)
+        taken = Tokens(self.words, self.ids[entries], offsets, self.title_lengths[rows])
+        return taken.slice(0, len(rows))
 
     def save(self, folder: Path) -> None:
         save_mapped(folder, ids=self.ids, offsets=self.offsets, title_lengths=self.title_lengths)

@@ -1,6 +1,7 @@
 """A label set: the columns of a citations × labels matrix."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -24,9 +25,13 @@ class Headings(Lexicon):
     def union(self, ids: Iterable[str]) -> "Headings":
         return Headings([*self.entries, *ids])
 
+    @cached_property
+    def _ids(self) -> pa.Array:
+        return pa.array(self.entries, pa.string())
+
     def columns_of(self, ids: pa.Array | pa.ChunkedArray) -> Ints:
         """As ``lookup``, for an Arrow column."""
-        found = pc.index_in(ids, pa.array(self.entries, pa.string()))
+        found = pc.index_in(ids, self._ids)
         return np.array(found.fill_null(UNKNOWN), np.int32)
 
     def matrix(self, mesh: pa.Array | pa.ChunkedArray) -> SparseRows:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tasks.base.arrays import Array, Flags, Floats, Ints, SparseRows, offsets_of, owners
+from tasks.base.arrays import Array, Flags, Floats, Ints, SparseRows, is_first, offsets_of, owners
 from tasks.base.counts import found_in
 from tasks.base.headings import Headings
 from tasks.base.lexicon import UNKNOWN
@@ -88,7 +88,7 @@ class Predictions:
         """From entries in any order. Of several in one place, the first counts."""
         keys = rows.astype(np.int64) * len(headings) + columns
         order = np.argsort(keys, kind="stable")
-        order = order[np.diff(keys[order], prepend=-1) > 0]
+        order = order[is_first(keys[order])]
         matrix = SparseRows(
             offsets_of(np.bincount(rows[order], minlength=height)),
             columns[order].astype(np.int32, copy=False),

@@ -35,10 +35,11 @@ class Readability:
     def of(self, tokens: Tokens) -> Flags:
         """Citations × (whole text, title, abstract): whether enough of its words are known."""
         shares = self._known_shares(tokens, with_terms=False)
-        if (shares < _LEAST_KNOWN_SHARE).any():
-            shares = self._known_shares(tokens, with_terms=True)
-            return shares >= self._least_share
-        return shares >= _LEAST_KNOWN_SHARE
+        readable: Flags = shares >= _LEAST_KNOWN_SHARE
+        if len(doubtful := np.flatnonzero((shares < _LEAST_KNOWN_SHARE).any(axis=1))):
+            again = self._known_shares(tokens.take(doubtful), with_terms=True)
+            readable[doubtful] = again >= self._least_share
+        return readable
 
     @cached_property
     def _least_share(self) -> float:

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from tasks.base.arrays import Array, Floats, Ints, SparseRows, positions_in, require
+from tasks.base.arrays import Array, Floats, Ints, SparseRows, is_first, positions_in, require
 from tasks.base.batch import Batch, Tokens
 from tasks.base.counts import found_in
 from tasks.base.headings import Headings
@@ -48,7 +48,7 @@ class NamedConcepts(NamedTuple):
         written = np.append(0, np.cumsum(letters[tokens.ids]))
         characters = written[starts + lengths] - written[starts]
         order = np.lexsort((-characters, namesakes, entries))
-        best = order[np.diff(entries[order], prepend=-1) > 0]
+        best = order[is_first(entries[order])]
         ends = starts + lengths
         reach = greatest(starts, lengths, len(tokens.ids))[starts]
         earlier = np.append(0, np.maximum.accumulate(ends))[np.searchsorted(starts, starts)]

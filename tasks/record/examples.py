@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from tasks.base.arrays import Array, Flags, gather_runs
-from tasks.base.batch import FIELDS, Batch, Tokens
+from tasks.base.arrays import Array, Flags
+from tasks.base.batch import FIELDS, Batch
 from tasks.base.citation import RECORD_PARTS, SplitName
 from tasks.record.gold import known_in, part_of
 from tasks.text.dataset import Dataset
@@ -40,12 +40,6 @@ def latest(known: Flags, split: SplitName) -> Array:
     return np.flatnonzero(known)[-MOST_CITATIONS[split] :]
 
 
-def take_tokens(tokens: Tokens, rows: Array) -> Tokens:
-    offsets, entries = gather_runs(tokens.offsets, rows)
-    taken = Tokens(tokens.words, tokens.ids[entries], offsets, tokens.title_lengths[rows])
-    return taken.slice(0, len(rows))
-
-
 def batches_of(data: Dataset, split: SplitName, rows: Array) -> Iterator[tuple[int, Batch]]:
     """These ascending rows of a split in batches, each with its first place among them."""
     tokens, features = data.tokens(split), data.features(split)
@@ -56,5 +50,5 @@ def batches_of(data: Dataset, split: SplitName, rows: Array) -> Iterator[tuple[i
         own = rows[start : start + _BLOCK]
         yield (
             start,
-            Batch(citations.take(own), take_tokens(tokens, own), partial(features.take, own)),
+            Batch(citations.take(own), tokens.take(own), partial(features.take, own)),
         )

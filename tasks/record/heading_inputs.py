@@ -122,8 +122,10 @@ def _apply_vocabulary(
     allowed: Flags, vocabulary: Vocabulary, columns: Array, qualifiers: Headings
 ) -> None:
     """Overwrites the rows of these descriptors × qualifiers for which MeSH lists what it allows."""
-    rules = vocabulary.table.select(["allowable", "combinations"]).take(columns)
-    allowable, combinations = (column.combine_chunks() for column in rules.columns)
+    rules = vocabulary.table.select(["allowable", "combinations"])
+    if all(column.null_count == len(rules) for column in rules.columns):
+        return
+    allowable, combinations = (column.combine_chunks() for column in rules.take(columns).columns)
     allowed[known_in(allowable)] = False
     # The pairs that NLM replaces are not allowed either, but must be predicted to be replaced.
     replaced = pa.ListArray.from_arrays(combinations.offsets, qualifiers_of(combinations.keys))

@@ -14,7 +14,7 @@ from tasks.mesh.labels import QUALIFIER_NAMES
 from tasks.mesh.vocabulary import Vocabulary
 from tasks.record.classifier import Descriptors, years_of
 from tasks.record.cues import CueWords
-from tasks.record.examples import batches_of, has_part, latest, read_parts, take_tokens, with_known
+from tasks.record.examples import batches_of, has_part, latest, read_parts, with_known
 from tasks.record.gold import GoldHeadings, part_of, qualifiers_of
 from tasks.record.heading_inputs import Described, HeadingInputs
 from tasks.record.mentions import FIGURES
@@ -63,7 +63,7 @@ class HeadingModels:
             GoldHeadings.of(citations, data.headings, qualifiers), vocabulary, qualifiers
         )
         rows = latest(with_known(citations, "major", "subheadings"), "train")
-        citations, tokens = citations.take(rows), take_tokens(data.tokens("train"), rows)
+        citations, tokens = citations.take(rows), data.tokens("train").take(rows)
         cues = CueWords.learn(vocabulary, tokens, data.headings.matrix(citations["mesh"]))
         features, gold = (
             data.features("train"),

@@ -16,7 +16,7 @@ def side_by_side(parts: Sequence[SparseRows], start: int = 0) -> SparseRows:
     columns, values = np.empty(offsets[-1], np.int32), np.empty(offsets[-1], np.float32)
     filled = offsets[:-1].copy()
     for part in parts:
-        sizes = np.diff(part.offsets)
+        sizes = part.lengths
         places = np.repeat(filled - part.offsets[:-1], sizes) + np.arange(len(part.columns))
         columns[places], values[places] = part.columns + start, part.values
         filled += sizes
@@ -34,13 +34,14 @@ def one_hot(columns: Array, width: int) -> SparseRows:
 
 def scaled(matrix: SparseRows, factors: Array | float) -> SparseRows:
     """Each row times its factor."""
-    by_entry = np.repeat(np.broadcast_to(factors, matrix.height), np.diff(matrix.offsets))
-    return matrix._replace(values=matrix.values * by_entry.astype(np.float32))
+    rounded = np.asarray(factors, np.float32)
+    by_entry = rounded.repeat(matrix.lengths) if rounded.ndim else rounded
+    return matrix._replace(values=matrix.values * by_entry)
 
 
 def unit_rows(matrix: SparseRows) -> SparseRows:
     """Rows of ones, scaled to unit length."""
-    return scaled(matrix, np.maximum(np.diff(matrix.offsets), 1) ** -0.5)
+    return scaled(matrix, np.maximum(matrix.lengths, 1) ** -0.5)
 
 
 def summed_runs(matrix: SparseRows, first: Offsets) -> SparseRows:

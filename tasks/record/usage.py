@@ -1,6 +1,7 @@
 """How often training gave each descriptor, and its branches, a star and each qualifier."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from string import ascii_uppercase
 from typing import Any, NamedTuple, Self
@@ -9,8 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tasks.base.arrays import Array, Flags, Floats, Ints, SparseRows, require
+from tasks.base.arrays import Array, Flags, Floats, Ints, SparseRows, distinct, require
 from tasks.base.headings import Headings
+from tasks.base.lexicon import UNKNOWN
 from tasks.io.arrays import load_array, save_arrays
 from tasks.mesh.vocabulary import Vocabulary
 from tasks.record.gold import GoldHeadings
@@ -19,7 +21,6 @@ from tasks.record.rows import load_nonzero, save_nonzero
 _LEVELS = (1, 3, 7)
 """The lengths of a category, a branch and a sub-branch: C, C08 and C08.127."""
 _BRANCH = 3
-_CATEGORIES = Headings(ascii_uppercase)
 _PRIOR_USES = 6.0
 _PRIOR_DESCRIPTORS = 2.0
 _LEAST_SHOWN = 0.01
@@ -28,30 +29,44 @@ _LABELS = "descriptors", "qualifiers", "branches"
 _MAJOR, _PAIRS_KNOWN, _MAJOR_KNOWN = -3, -2, -1
 
 
-def _branch_lists(vocabulary: Vocabulary, columns: Array, length: int) -> pa.Array:
-    """The first ``length`` characters of each of these descriptors' tree numbers."""
-    trees = vocabulary.table["trees"].take(columns).combine_chunks()
+@lru_cache(maxsize=2 * len(_LEVELS))
+def _branches(vocabulary: Vocabulary, length: int) -> tuple[Headings, SparseRows]:
+    """The starts of this length among the tree numbers, and the descriptors × those starts."""
+    trees = vocabulary.table["trees"].combine_chunks()
     starts = pc.utf8_slice_codeunits(trees.values, 0, length)
-    long_enough = pc.equal(pc.utf8_length(starts), length)
-    return pa.ListArray.from_arrays(trees.offsets, pc.if_else(long_enough, starts, ""))
+    labels = Headings(one for one in starts.unique().to_pylist() if len(one) == length)
+    return labels, labels.matrix(pa.ListArray.from_arrays(trees.offsets, starts))
 
 
-def _categories(vocabulary: Vocabulary, columns: Array) -> SparseRows:
-    used, which = np.unique(columns, return_inverse=True)
-    return _CATEGORIES.matrix(_branch_lists(vocabulary, used, 1)).take(which)
+@lru_cache(maxsize=2)
+def _categories(vocabulary: Vocabulary) -> tuple[Array, Flags]:
+    """For each descriptor: the code of its first category's letter, or 0; and whether it has D."""
+    labels, matrix = _branches(vocabulary, 1)
+    letters = [ord(one) if one in ascii_uppercase else 0 for one in labels.entries]
+    codes = np.array(letters, np.int64)[matrix.columns]
+    first, rows = np.full(matrix.height, 255), matrix.entry_rows
+    np.minimum.at(first, rows[codes > 0], codes[codes > 0])
+    return first % 255, np.bincount(rows, codes == ord("D"), matrix.height) > 0
 
 
 def first_categories(vocabulary: Vocabulary, columns: Array) -> Array:
     """The code of the first letter among each descriptor's tree numbers, or 0 if it has none."""
-    categories = _categories(vocabulary, columns)
-    first = np.append(categories.columns, 0)[categories.offsets[:-1]] + ord("A")
-    return np.where(np.diff(categories.offsets) > 0, first, 0)
+    return np.asarray(_categories(vocabulary)[0][columns])
 
 
 def in_category_d(vocabulary: Vocabulary, columns: Array) -> Flags:
     """Whether each descriptor is among Chemicals and Drugs."""
-    categories = _categories(vocabulary, columns)
-    return np.diff(categories.where(categories.columns == _CATEGORIES.numbers["D"]).offsets) > 0
+    return np.asarray(_categories(vocabulary)[1][columns])
+
+
+def _branch_matrix(
+    vocabulary: Vocabulary, columns: Array, length: int, branches: Headings
+) -> SparseRows:
+    """These descriptors × ``branches``, for the branches of one length."""
+    labels, matrix = _branches(vocabulary, length)
+    own = matrix.take(columns)
+    found = branches.lookup(labels.take(own.columns.tolist()))
+    return own._replace(columns=found, width=len(branches)).where(found != UNKNOWN)
 
 
 class Rates(NamedTuple):
@@ -94,10 +109,15 @@ class Usage:
         np.add.at(counts, (rows[gold.pairs.entry_rows], gold.pairs.columns), 1)
         for place, flags in enumerate((gold.major, gold.pairs_known, gold.major_known), _MAJOR):
             counts[:, place] = np.bincount(rows[flags], minlength=len(counts))
-        levels = [_branch_lists(vocabulary, columns, length) for length in _LEVELS]
-        branches = Headings(one for lists in levels for one in lists.values.to_pylist() if one)
+        every = (_branches(vocabulary, length) for length in _LEVELS)
+        branches = Headings(
+            one
+            for labels, rows in every
+            for one in labels.take(distinct(rows.take(columns).columns))
+        )
+        levels = (_branch_matrix(vocabulary, columns, length, branches) for length in _LEVELS)
         damped = _damped(counts[:-1]).astype(np.float64)
-        summed = sum(branches.matrix(lists).to_scipy().T @ damped for lists in levels)
+        summed = sum(level.to_scipy().T @ damped for level in levels)
         descriptors = Headings(vocabulary.headings.take(columns))
         return cls(
             descriptors,
@@ -115,7 +135,7 @@ class Usage:
         everywhere = self.totals
         prior = everywhere[:, :_PAIRS_KNOWN] / (_uses(everywhere) + 1)
         for length in _LEVELS:
-            branches.append(self.branches.matrix(_branch_lists(vocabulary, columns, length)))
+            branches.append(_branch_matrix(vocabulary, columns, length, self.branches))
             sizes, others = np.diff(branches[-1].offsets), np.zeros_like(own)
             for place in range(sizes.max(initial=0)):
                 rows = np.flatnonzero(sizes > place)

@@ -31,16 +31,17 @@ def gather_candidates(
     ones = np.ones(len(keys), np.float32)
     candidates = SparseRows(offsets, columns.astype(np.int32), ones, any_input.scores.width)
 
-    evidence = {}
+    evidence: dict[str, Array] = {}
     for name, given in inputs.items():
         scores, entries = given.scores, given.scores.find(keys)
         leading = ranks[name] < 10
         level = np.bincount(scores.entry_rows[leading], scores.values[leading], len(given)) / 10
         figures = {"score": scores.values, "rank": ranks[name], **given.evidence}
-        for figure, values in figures.items():
-            evidence[f"{name}.{figure}"] = np.append(values.astype("f4"), np.float32("nan"))[
-                entries
-            ]
+        table = np.full((len(figures), len(scores.values) + 1), np.nan, np.float32)
+        table[:, :-1] = list(figures.values())
+        evidence |= zip(
+            (f"{name}.{figure}" for figure in figures), table.take(entries, axis=1), strict=True
+        )
         evidence[f"{name}.level"] = level[rows]
         evidence[f"{name}.lead"] = evidence[f"{name}.score"] - level[rows]
     return candidates, evidence

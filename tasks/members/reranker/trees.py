@@ -48,10 +48,8 @@ def sum_leaves(table: Floats, tested: Array, limits: Floats, leaves: Floats) -> 
 
 def table_of(evidence: Evidence, names: Lexicon) -> Floats:
     """Evidence × candidates. What is absent, NaN, becomes less than any value."""
-    table = np.empty((len(names), len(evidence[names.entries[0]])), np.float32)
-    for row, name in zip(table, names.entries, strict=True):
-        np.fmax(evidence[name], _ABSENT, out=row, casting="unsafe")
-    return table
+    table = np.array([evidence[name] for name in names.entries], np.float32)
+    return np.fmax(table, _ABSENT, out=table)
 
 
 @dataclass(frozen=True)

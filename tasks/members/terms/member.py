@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tasks.base.arrays import Array, Flags, Ints, SparseRows, distinct
+from tasks.base.arrays import Array, Flags, Ints, SparseRows, distinct, is_first
 from tasks.base.batch import Batch, Tokens
 from tasks.base.headings import Headings
 from tasks.base.predictions import Predictions
@@ -123,7 +123,7 @@ class Terms(Member):
 
 def _best_of_each(groups: Array, values: Array) -> Array:
     order = np.lexsort((-values, groups))
-    best: Array = order[np.diff(groups[order], prepend=-1) > 0]
+    best: Array = order[is_first(groups[order])]
     return best
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tasks.base.arrays import Array, Flags, Floats, Ints, Offsets, SparseRows, require
+from tasks.base.arrays import Array, Flags, Floats, Ints, Offsets, SparseRows, is_first, require
 from tasks.io.arrays import load_array, save_arrays
 from tasks.members.terms.phrases import Found, Phrases
 from tasks.members.terms.search import KINDS
@@ -27,7 +27,7 @@ class DistinctMatches(NamedTuple):
         width = len(phrases.first) - 1
         coded = (found.rows.astype(np.int64) * len(phrases) + found.phrases) * KINDS + found.kinds
         pairs, kinds = np.divmod(np.sort(coded), KINDS)
-        closest = np.diff(pairs, prepend=-1) > 0
+        closest = is_first(pairs)
         rows, seen = np.divmod(pairs[closest], len(phrases))
         keys = rows * width + phrases.columns[seen]
         return cls(keys, seen.astype(np.int32), kinds[closest].astype(np.int32))
