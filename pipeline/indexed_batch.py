@@ -36,6 +36,7 @@ class IndexedBatch(NamedTuple):
         predictions: Predictions,
         cutoff: Cutoff,
         default: Predictions | None,
+        parts: bool = True,
     ) -> "IndexedBatch":
         """With the ``default`` system's predictions it has the model's other parts too."""
         decided, ids = cutoff.apply(predictions, batch.readable), model.headings.entries
@@ -47,7 +48,7 @@ class IndexedBatch(NamedTuple):
         if not model.record_parts or default is None:
             return cls(_rows(assigned, ids, names), fallbacks, unreadable.tolist())
 
-        record = model.complete(batch, decided, default)
+        record = model.complete(batch, decided, default, parts=parts)
         # An entry combination may have added a heading, which has no score of the system's own.
         shown = record.headings.scores
         own = assigned.find(shown.entry_keys)
@@ -72,8 +73,8 @@ class IndexedBatch(NamedTuple):
             spelled = [names[numbers[ui]] if ui in numbers else known.get(ui, ui) for ui in own]
             return _rows(part.scores, own, spelled)
 
-        parts = labels(record.publication_types), labels(record.substances)
-        return cls(headings, fallbacks, unreadable.tolist(), *parts)
+        rest = labels(record.publication_types), labels(record.substances)
+        return cls(headings, fallbacks, unreadable.tolist(), *rest)
 
     def suggestions(self, citations: Sequence[Citation]) -> list[Suggestion]:
         def labels(part: Rows | None, row: int) -> list[Label] | None:

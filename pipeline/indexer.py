@@ -37,14 +37,18 @@ class Indexer:
         limit: int | None = None,
         threshold: float | None = None,
         system: str | None = None,
+        parts: bool = True,
     ) -> list[Suggestion]:
         """One suggestion for each citation, in order.
 
         A citation is a ``Citation``, a mapping with a ``title`` or ``abstract``, or a string. The
         headings are those that ``system`` assigns or, given a ``threshold``, all that score at
-        least that. ``limit`` then keeps the best.
+        least that. ``limit`` then keeps the best. Without ``parts`` the same headings come sooner,
+        but with no stars, subheadings, publication types or substances.
         """
-        return list(self.stream(citations, limit=limit, threshold=threshold, system=system))
+        return list(
+            self.stream(citations, limit=limit, threshold=threshold, system=system, parts=parts)
+        )
 
     def stream(
         self,
@@ -53,10 +57,13 @@ class Indexer:
         limit: int | None = None,
         threshold: float | None = None,
         system: str | None = None,
+        parts: bool = True,
         workers: int = 1,
     ) -> Iterator[Suggestion]:
         """As ``suggest``, in constant memory, and in several processes when ``workers`` > 1."""
-        job = partial(_index, self.model, self.model.system(system), Cutoff(limit, threshold))
+        job = partial(
+            _index, self.model, self.model.system(system), Cutoff(limit, threshold), parts
+        )
         done = map_in_order(job, in_batches(citations_of(citations, _warn_of_unread_keys)), workers)
         return (one for batch, indexed in done for one in indexed.suggestions(batch))
 
@@ -90,7 +97,9 @@ def _warn_of_unread_keys(notice: str) -> None:
         warnings.warn(notice, stacklevel=2)
 
 
-def _index(model: Model, system: str, cutoff: Cutoff, citations: pa.Table) -> IndexedBatch:
+def _index(
+    model: Model, system: str, cutoff: Cutoff, parts: bool, citations: pa.Table
+) -> IndexedBatch:
     batch = model.batch(citations)
     made = model.predict(batch, system, *[model.default] * bool(model.record_parts))
-    return IndexedBatch.of(model, batch, made[system], cutoff, made.get(model.default))
+    return IndexedBatch.of(model, batch, made[system], cutoff, made.get(model.default), parts)

@@ -66,11 +66,14 @@ def test_the_rest_of_the_record_keeps_its_accuracy(latest):
 
 
 def test_a_trial_of_a_new_drug_has_its_type_and_its_substance(latest):
-    (trial,) = Indexer.load(latest).suggest(
+    text = (
         "Semaglutide in adults with obesity: a randomized, double-blind trial\n"
         "We randomly assigned 400 adults with obesity to semaglutide or placebo for 68 weeks. "
         "Semaglutide reduced body weight by 15%. Nausea was commoner with semaglutide."
     )
+    indexer = Indexer.load(latest)
+    (trial,) = indexer.suggest(text)
+    assert indexer.suggest(text, parts=False)[0].headings == trial.headings
     assert "Randomized Controlled Trial" in [label.name for label in trial.publication_types]
     assert "semaglutide" in [label.name for label in trial.substances]
     assert not [heading for heading in trial.headings if "as Topic" in heading.name]

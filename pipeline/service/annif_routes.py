@@ -104,7 +104,7 @@ def annif_routes(indexer: Indexer, batcher: Batcher, limits: Limits) -> APIRoute
         citations = [
             _with_text(one, text) for one, (text, _) in zip(described, documents, strict=True)
         ]
-        suggestions = await batcher.suggest(citations, options.limit or 1, -math.inf)
+        suggestions = await batcher.suggest(citations, options.limit or 1, -math.inf, parts=False)
         found: list[list[object]] = []
         for suggestion in report.counting_unreadable_text(suggestions):
             found.append([])

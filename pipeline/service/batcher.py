@@ -56,10 +56,11 @@ class Batcher:
         limit: int | None = None,
         threshold: float | None = None,
         system: str | None = None,
+        parts: bool = True,
     ) -> list[Suggestion]:
         """The same result as ``Indexer.suggest``."""
         system, suggestions = self._indexer.model.system(system), []
-        options = {"limit": limit, "threshold": threshold, "system": system}
+        options = {"limit": limit, "threshold": threshold, "system": system, "parts": parts}
         for piece in in_pieces(citations, _PIECE):
             job = _Job(piece, options, Future())
             self._waiting.append(job)

@@ -182,15 +182,19 @@ class Model:
         decided: Predictions,
         default: Predictions,
         gold: SparseRows | None = None,
+        parts: bool = True,
     ) -> "Record":
         """The record around any system's ``decided`` headings, or around the ``gold`` ones.
 
         The record's trees get the ``default`` system's scores, the only scale that they know.
+        Without ``parts`` it has the same headings and nothing else.
         """
         assert self.record
-        if decided.scores is default.scores:
-            return self.record.predict(batch, decided, gold)
-        return self.record.predict(batch, default.assigning(decided.decisions), gold)
+        if decided.scores is not default.scores:
+            decided = default.assigning(decided.decisions)
+        if not parts:
+            return self.record.descriptors(batch, decided)
+        return self.record.predict(batch, decided, gold)
 
     def explain(self, batch: Batch, columns: Sequence[int]) -> dict[int, Reasons]:
         """The members' reasons for these headings, in a batch of one citation.

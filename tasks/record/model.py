@@ -18,7 +18,7 @@ from tasks.record.concepts import ConceptModels
 from tasks.record.heading_models import HeadingEvidence, HeadingModels
 from tasks.record.result import Record, check_tags
 from tasks.record.rows import logit
-from tasks.record.trials import mistaken_topics
+from tasks.record.trials import TRIALS_AS_TOPIC, mistaken_topics
 from tasks.record.type_models import TypeModels
 from tasks.record.usage import in_category_d
 
@@ -87,13 +87,8 @@ class RecordModel:
 
         ``given`` descriptors, such as the gold ones, replace those and are taken to be right.
         """
-        if predictions.headings != self.vocabulary.headings:
-            predictions = predictions.reindex(self.vocabulary.headings)
-        if (types := self._publication_types(batch)) is not None:
-            scores = predictions.scores
-            likely = scores._replace(values=self.calibration.probabilities_of(scores.values))
-            mistaken = mistaken_topics(likely, predictions.headings, types, years_of(batch))
-            predictions = replace(predictions, assigned=predictions.assigned & ~mistaken)
+        types = self._publication_types(batch)
+        predictions = self._without_mistaken_topics(batch, predictions, types)
         descriptors = self.calibration.apply(predictions, given)
         assigned = predictions.decisions if given is None else given
         record = Record(_all_assigned(self.vocabulary.headings, assigned))
@@ -109,6 +104,28 @@ class RecordModel:
                 record, batch, descriptors, self.chemicals, given is not None
             )
         return record
+
+    def descriptors(self, batch: Batch, predictions: Predictions) -> Record:
+        """Only ``predict``'s headings, from no more of the record than they depend on."""
+        if self.vocabulary.combinations:
+            return Record(self.predict(batch, predictions).headings)
+        topics = predictions.headings.lookup(TRIALS_AS_TOPIC)
+        in_doubt = np.isin(predictions.decisions.columns, topics).any()
+        types = self._publication_types(batch) if in_doubt else None
+        kept = self._without_mistaken_topics(batch, predictions, types)
+        return Record(_all_assigned(kept.headings, kept.decisions))
+
+    def _without_mistaken_topics(
+        self, batch: Batch, predictions: Predictions, types: Predictions | None
+    ) -> Predictions:
+        if predictions.headings != self.vocabulary.headings:
+            predictions = predictions.reindex(self.vocabulary.headings)
+        if types is None:
+            return predictions
+        scores = predictions.scores
+        likely = scores._replace(values=self.calibration.probabilities_of(scores.values))
+        mistaken = mistaken_topics(likely, predictions.headings, types, years_of(batch))
+        return replace(predictions, assigned=predictions.assigned & ~mistaken)
 
     def _publication_types(self, batch: Batch) -> Predictions | None:
         if not (self.trained.types and (classifier := self.classifiers.get("publication_types"))):

@@ -230,6 +230,13 @@ def test_text_that_cannot_be_read_gets_no_part_of_a_record(model):
         assert one.headings == one.publication_types == one.substances == []
 
 
+def test_without_the_parts_the_headings_are_the_same(model):
+    whole, bare = (Indexer(model).suggest(TESTED, parts=parts) for parts in (True, False))
+    assert [one.headings for one in bare] == [one.headings for one in whole]
+    assert {heading.major for one in bare for heading in one.headings} == {None}
+    assert {one.substances for one in bare} == {None}
+
+
 def test_a_concepts_name_is_a_known_word(model):
     words = ["asdf", invented.CONCEPTS[0].synonym.lower(), "qwer"]
     assert model.member("concepts").knows(words).tolist() == [False, True, False]
