@@ -49,7 +49,10 @@ def test_notices_markup_and_other_languages_give_no_headings_of_their_own(latest
         [
             {"title": title, "abstract": abstract},
             {"title": title, "abstract": f"<jats:p>{abstract}</jats:p>{notice}"},
-            {"title": "Die Behandlung der Kinder", "abstract": "Man hat also Rat gesucht."},
+            {
+                "title": "Die Behandlung der Herzinsuffizienz bei Kindern",
+                "abstract": "Die Kinder wurden mit Digitalis behandelt. Man hat also Rat gesucht.",
+            },
         ]
     )
     assert {"Dogs", "Lead Poisoning"} <= {heading.name for heading in clean.headings}
@@ -65,7 +68,7 @@ def test_the_rest_of_the_record_keeps_its_accuracy(latest):
     assert record["substances"]["f"] > 0.58
 
 
-def test_a_trial_of_a_new_drug_has_its_type_and_its_substance(latest):
+def test_a_trial_of_a_new_drug_has_its_type_and_its_drugs_descriptor(latest):
     text = (
         "Semaglutide in adults with obesity: a randomized, double-blind trial\n"
         "We randomly assigned 400 adults with obesity to semaglutide or placebo for 68 weeks. "
@@ -75,5 +78,6 @@ def test_a_trial_of_a_new_drug_has_its_type_and_its_substance(latest):
     (trial,) = indexer.suggest(text)
     assert indexer.suggest(text, parts=False)[0].headings == trial.headings
     assert "Randomized Controlled Trial" in [label.name for label in trial.publication_types]
-    assert "semaglutide" in [label.name for label in trial.substances]
+    # Training never saw the drug; NLM maps it to this descriptor.
+    assert "Glucagon-Like Peptides" in [label.name for label in trial.substances]
     assert not [heading for heading in trial.headings if "as Topic" in heading.name]

@@ -158,7 +158,8 @@ def test_a_changed_setting_reruns_exactly_what_depends_on_it(lab, finished):
     lab.luigi(*finished, *with_settings(lab, "[selection]\nalpha = 0.2")).succeeds()
     ensembles = {label for label in lab.built() if label.startswith("mule")}
     assert ensembles >= {"mule", "mule-test", "mule-macro", "mule-macro-test"}
-    assert set(lab.built()) - ensembles == {"scores", "model", "report", "results"}
+    later = {"record", "record-test", "scores", "model", "report", "results"}
+    assert set(lab.built()) - ensembles == later
 
 
 def test_a_changed_file_is_the_only_one_read_again(lab, finished):
