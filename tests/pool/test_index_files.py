@@ -173,8 +173,8 @@ def test_a_table_of_pmids_revises_a_dump(dumps, index):
     [
         dump().encode(),
         b'<?xml version="1.0"?>\n<PubmedArticleSet/>\n',
-        gzip.compress(dump(deletion(5)).encode()),
-        gzip.compress(b""),
+        gzip.compress(dump(deletion(5)).encode(), mtime=0),
+        gzip.compress(b"", mtime=0),
         b"pmid,title,abstract\n",
         b"[]",
         b"\n",
