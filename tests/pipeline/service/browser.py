@@ -30,7 +30,8 @@ class Browser(webdriver.Chrome):
         self.downloads = downloads
 
     def one(self, selector):
-        return self.find_element(By.CSS_SELECTOR, selector)
+        """The first element that matches, waited for: pages draw themselves in several steps."""
+        return self.until(lambda: self.find_element(By.CSS_SELECTOR, selector))
 
     def texts(self, selector):
         """The text of every visible element that matches."""
