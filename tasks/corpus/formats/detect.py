@@ -36,7 +36,18 @@ _FIRST_LINES = {
 }
 # Records that lack their first line, in the order of trial.
 _LATER_LINES = {"ris": r"ER\s{1,2}[-–][ \t]*$", "medline_text": r"TI  - "}
-_DOCUMENTS = {"%PDF": "a PDF", "{\\rtf": "an RTF document"}
+# How the files start that people mistake for citations.
+_OTHER_KINDS = {
+    "a PDF": rb"\s*%PDF",
+    "an RTF document": rb"\s*\{\\rtf",
+    "a PNG image": rb"\x89PNG",
+    "a JPEG image": rb"\xff\xd8\xff",
+    "a GIF image": rb"GIF8[79]a",
+    "a TIFF image": rb"II\*\0|MM\0\*",
+    "a BMP image": rb"BM.{4}\0{4}",
+    "a WebP image": rb"RIFF.{4}WEBP",
+    "a HEIC or AVIF image": rb"\0.{3}ftyp(?:hei|mif|avi)",
+}
 _FORMATS = (
     "PubMed XML, MEDLINE text, RIS, BibTeX, EndNote XML, JATS, Web of Science text, JSON, Parquet, "
     "or a table with a title or abstract column"
@@ -59,8 +70,8 @@ def read_entries(content: Content, options: ReadOptions) -> Iterator[Entry]:
 
 def _text_format(content: Content, options: ReadOptions) -> str:
     opening = content.opening
-    for start, kind in _DOCUMENTS.items():
-        if opening.startswith(start):
+    for kind, start in _OTHER_KINDS.items():
+        if re.match(start, content.head, re.DOTALL):
             raise InputError(
                 f"{content.name} is {kind}, which is no format that meshline reads; give the "
                 "title and abstract as plain text."
@@ -83,9 +94,10 @@ def _text_format(content: Content, options: ReadOptions) -> str:
         return "delimited"
     if is_prose(opening):
         return "plain_text"
+    is_binary = re.search(r"[\0-\x08\x0e-\x1f]", opening[:1000])
+    start = "is not text" if is_binary else f"starts {opening[:30]!r}"
     raise InputError(
-        f"{content.name} is in no format that meshline reads (it starts {opening[:30]!r}); give "
-        f"{_FORMATS}."
+        f"{content.name} is in no format that meshline reads (it {start}); give {_FORMATS}."
     )
 
 
