@@ -9,6 +9,9 @@ from typing import Any, NamedTuple
 from tasks.base.citation import Citation
 from tasks.mesh.labels import CHECK_TAGS
 
+REVIEWED_FIELDS = ("title", "abstract", "journal", "year", "id_is_local")
+"""What JSON and Parquet also say of a reviewed citation, since learning needs its text."""
+
 _NAME = attrgetter("name")
 
 
@@ -81,6 +84,10 @@ class Suggestion:
     """Whether it has no headings because the model knows too few of its words."""
     publication_types: list[Label] | None = None
     substances: list[Label] | None = None
+    reviewed: bool | None = None
+    """Whether a person has gone over it, so that it may be learned from. None outside a review."""
+    rejected: Collection[str] = ()
+    """The names of the headings that the person took away."""
 
     @property
     def id(self) -> str | None:
@@ -100,6 +107,9 @@ class Suggestion:
         for part in ("publication_types", "substances"):
             if (labels := getattr(self, part)) is not None:
                 line[part] = [label._asdict() for label in labels]
+        if self.reviewed:
+            line |= {name: getattr(self.citation, name) for name in REVIEWED_FIELDS}
+            line["reviewed"] = True
         return line | {"unreadable": True} if self.unreadable else line
 
 

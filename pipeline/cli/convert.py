@@ -36,6 +36,8 @@ def run(options: Namespace) -> int:
             line = dict(zip(_KEYS, values_of(citation), strict=True))
             if citation.id_is_local:
                 line["id_is_local"] = True
+            if citation.reviewed is False:
+                line["reviewed"] = False
             stream.write(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
     meter.finish()
     return inputs.exit_status()

@@ -1,4 +1,4 @@
-"""A BioASQ submission, in which every citation must have a label."""
+"""A BioASQ submission, in which every citation must have a label, unless a person took all."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -15,9 +15,9 @@ def write(suggestions: Iterable[Suggestion], stream: BinaryIO, parts: Collection
     stream.write(b'{"documents":[')
     for row, suggestion in enumerate(suggestions):
         id = suggestion.id
-        document = {
-            "pmid": int(id) if id and _PMID.fullmatch(id) else id,
-            "labels": [heading.ui for heading in suggestion.headings] or [suggestion.fallback],
-        }
+        labels = [heading.ui for heading in suggestion.headings]
+        if not (labels or suggestion.reviewed or suggestion.rejected):
+            labels = [suggestion.fallback]
+        document = {"pmid": int(id) if id and _PMID.fullmatch(id) else id, "labels": labels}
         stream.write((b",\n" if row else b"\n") + orjson.dumps(document))
     stream.write(b"\n]}\n")

@@ -12,7 +12,7 @@ from tasks.base.citation import Citation
 from tasks.corpus.entries import RisTags, one_line
 from tasks.corpus.formats.authors import authors_in
 from tasks.corpus.formats.column_names import PARTS, roles_of
-from tasks.corpus.formats.own_output import ADDED_COLUMNS, own_keywords
+from tasks.corpus.formats.own_output import added_column, own_keywords
 from tasks.corpus.formats.ris_tags import Field, ris_type
 
 # The fields besides a citation's own parts, whose columns the readers know. The first name heads
@@ -68,7 +68,7 @@ _TAGS = {_plain(name): tag for tag, names in _NAMES.items() for name in names.sp
 def as_columns(citation: Citation) -> list[Field]:
     """A table's row, less an earlier prediction; else a record's main fields and then the rest."""
     if citation.fields and not isinstance(citation.fields, RisTags):
-        return [field for field in citation.fields if field[0] not in ADDED_COLUMNS]
+        return _own_cells(citation)
     main = {
         "pmid" if citation.fields and citation.id == citation.pmid else "id": citation.id or "",
         "title": citation.title,
@@ -103,6 +103,10 @@ def column_name(tag: str) -> str:
     return _HEADERS.get(_SAME_TAGS.get(tag, tag), tag)
 
 
+def _own_cells(citation: Citation) -> list[Field]:
+    return [field for field in citation.fields if not added_column(field[0])]
+
+
 def _own_tags(citation: Citation) -> list[Field]:
     return [
         (tag, own)
@@ -125,7 +129,7 @@ def column_keys(names: tuple[str, ...]) -> list[tuple[str, int]]:
 
 
 def _tags_of_row(citation: Citation) -> Iterator[Field]:
-    cells = [field for field in citation.fields if field[0] not in ADDED_COLUMNS]
+    cells = _own_cells(citation)
     roles = roles_of(tuple(name for name, _ in cells))
     known = {place: role for role, places in roles.items() for place in places}
     # A number that is only named "id" is not passed off as a PMID, unless convert printed it.

@@ -7,7 +7,7 @@ from typing import BinaryIO
 from pipeline.output.medline_fields import as_medline_fields
 from pipeline.output.text import one_line
 from pipeline.suggestion import Suggestion
-from tasks.corpus.formats.own_output import ORIGINAL_NOTE, PREDICTED_NOTE
+from tasks.corpus.formats.own_output import ORIGINAL_NOTE, PREDICTED_NOTE, REVIEWED_NOTE
 from tasks.corpus.formats.ris_tags import Field
 
 # PubMed puts up to 81 characters after the tag, and leaves the blank at which it breaks.
@@ -43,7 +43,7 @@ def _fields(suggestion: Suggestion, parts: Collection[str]) -> Iterator[Field]:
     yield "OWN", "NOTNLM"
     yield from (field for field in own if field[0] not in replaced)
     yield from ((tag, value) for tag, values in predicted.items() for value in values)
-    yield "GN", PREDICTED_NOTE + ", ".join(predicted)
+    yield "GN", (REVIEWED_NOTE if suggestion.reviewed else PREDICTED_NOTE) + ", ".join(predicted)
     yield from (("GN", ORIGINAL_NOTE.format(*field)) for field in own if field[0] in replaced)
 
 

@@ -11,7 +11,7 @@ import orjson
 from pipeline.output.fields import as_columns, column_keys
 from pipeline.suggestion import Label, Suggestion
 from tasks.base.citation import Citation
-from tasks.corpus.formats.own_output import added_columns
+from tasks.corpus.formats.own_output import NAME_COLUMNS, added_columns, checksum_of
 
 SEPARATOR = "; "
 
@@ -41,19 +41,23 @@ def spooled_rows(suggestions: Iterable[Suggestion], parts: Collection[str]) -> I
         keyed = zip(column_keys(names), names, strict=True)
         return [columns.setdefault(key, (len(columns), name))[0] for key, name in keyed]
 
+    added_names = added_columns(parts)
+    checked = [(at, name) for at, name in enumerate(added_names) if name in NAME_COLUMNS]
     with TemporaryFile() as spool:
         for suggestion in suggestions:
             cells = as_columns(suggestion.citation)
             given, texts = zip(*cells, strict=True) if cells else ((), ())
             own = places_of(given), texts
-            added = [SEPARATOR.join(items) for items in _added(suggestion, parts)]
+            lists = list(_added(suggestion, parts))
+            lists.append([checksum_of(name, lists[at]) for at, name in checked])
+            added = [*map(SEPARATOR.join, lists), "yes" if suggestion.reviewed else ""]
             spool.write(orjson.dumps([own, added], option=orjson.OPT_APPEND_NEWLINE))
         names = [name for _, name in columns.values()] or list(dict(as_columns(Citation())))
-        yield Rows([*names, *added_columns(parts)], len(names), spool)
+        yield Rows([*names, *added_names], len(names), spool)
 
 
 def _added(suggestion: Suggestion, parts: Collection[str]) -> Iterator[list[str]]:
-    """The items of each of ``added_columns``."""
+    """The items of each of ``added_columns`` that holds predictions."""
     headings = suggestion.in_reading_order
     yield from _names_ids_scores(headings)
     if "major" in parts or "subheadings" in parts:

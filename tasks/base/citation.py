@@ -59,6 +59,8 @@ class Citation:
     """Descriptor and supplementary concept ids."""
     fields: Sequence[tuple[str, str]] = ()
     """The record as exported, as RIS tags or column names with their values."""
+    reviewed: bool | None = None
+    """Where ``mesh`` came from meshline's own output, whether a person went over it."""
 
     @property
     def pmid(self) -> str | None:

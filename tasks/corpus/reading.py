@@ -15,6 +15,7 @@ from tasks.corpus.entries import Deletion, ReadOptions, Record, RisTags, Unreada
 from tasks.corpus.formats.column_names import Columns, checked_columns
 from tasks.corpus.formats.detect import read_entries
 from tasks.corpus.formats.keywords import keywords_in_tags
+from tasks.corpus.formats.reviews import read_keywords
 from tasks.corpus.names import HeadingResolver, are_ids
 from tasks.io.streams import Source, name_of, open_contents
 
@@ -22,7 +23,9 @@ __all__ = ["OnProblem", "Source", "read_citations", "read_current", "readable_en
 
 OnProblem = Callable[[str], None]
 
-_values_of = attrgetter(*(name for name in Citation.__slots__ if name in CITATION_SCHEMA.names))
+_values_of = attrgetter(
+    *(name for name in Citation.__slots__ if name in CITATION_SCHEMA.names), "reviewed"
+)
 
 
 _MOST_UNREADABLE_IN_A_ROW = 1000
@@ -44,8 +47,8 @@ def readable_entries(
         for entry in read_entries(content, options):
             if not isinstance(entry, Unreadable):
                 in_a_row = 0
-                if options.parts and isinstance(entry, Record):
-                    _add_keywords(entry.citation)
+                if isinstance(entry, Record) and isinstance(entry.citation.fields, RisTags):
+                    _read_keywords(entry.citation, options)
                 yield entry
                 continue
             problem, in_a_row = entry.describe(content.name), in_a_row + 1
@@ -59,10 +62,12 @@ def readable_entries(
             on_problem(problem)
 
 
-def _add_keywords(citation: Citation) -> None:
+def _read_keywords(citation: Citation, options: ReadOptions) -> None:
     """For all the formats that are read as RIS tags."""
-    if citation.keywords is None and isinstance(citation.fields, RisTags):
+    if options.parts and citation.keywords is None:
         citation.keywords = keywords_in_tags(citation.fields)
+    if citation.reviewed is None:
+        read_keywords(citation, [value for tag, value in citation.fields if tag == "KW"])
 
 
 def read_citations(
@@ -134,7 +139,9 @@ def read_current(
         for size, stands in zip(sizes, standing, strict=True):
             stored = spool.read(size)
             if stands:
-                citation = Citation(*marshal.loads(stored))
+                *values, reviewed = marshal.loads(stored)
+                citation = Citation(*values)
+                citation.reviewed = reviewed
                 resolver.resolve_record(citation)
                 yield citation
     resolver.check(names[0] if len(names) == 1 else "these files")

@@ -53,7 +53,8 @@ class PartResolver:
             citation.subheadings = self._subheadings(citation.subheadings, headings)
             citation.major = self._major(citation.major, headings)
         else:
-            citation.subheadings = citation.major = citation.substances = None
+            citation.subheadings = citation.major = None
+            citation.substances = citation.substances if citation.reviewed else None
         citation.publication_types = self._ids(citation.publication_types, self._types_in)
         citation.substances = self._ids(citation.substances, self._substances_in)
 
@@ -153,8 +154,11 @@ class PartResolver:
 
 
 def _key(name: str) -> str:
-    """Without blanks, since MEDLINE text wraps a long chemical name where it has none."""
-    return "".join(as_typed(name).split())
+    """Without blanks, since MEDLINE text wraps a long chemical name where it has none.
+
+    meshline's own lists give a comma for a name's semicolon.
+    """
+    return "".join(as_typed(name).split()).replace(";", ",")
 
 
 def _descriptor_key(text: str) -> str:

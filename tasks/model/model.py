@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from functools import cached_property
+from itertools import starmap
 from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
@@ -21,6 +22,7 @@ from tasks.io.files import read_json
 from tasks.members.loading import load_member
 from tasks.members.member import Member, predict_with_needs, with_needs
 from tasks.members.reasons import Reasons
+from tasks.mesh.labels import QUALIFIER_NAMES
 from tasks.mesh.vocabulary import Vocabulary
 from tasks.model.folder import (
     RECORD,
@@ -36,6 +38,7 @@ from tasks.model.training import TrainingCitations
 from tasks.text.tokens import tokenise
 
 if TYPE_CHECKING:
+    from tasks.corpus.names import HeadingResolver
     from tasks.model.readable import Readability
     from tasks.record.model import RecordModel
     from tasks.record.result import Record
@@ -122,6 +125,26 @@ class Model:
 
         holders = self._files.manifest["record_needs"]
         return RecordModel.load(folder, self.vocabulary, concept_models(map(self.member, holders)))
+
+    @cached_property
+    def _concept_names(self) -> dict[str, str]:
+        concepts = self.record and self.record.trained.concepts
+        return {one.ui: one.name for one in concepts.index.concepts()} if concepts else {}
+
+    def name_of(self, ui: str) -> str:
+        """Of a descriptor, qualifier or substance; the id itself for one that it lacks."""
+        if (column := self.headings.numbers.get(ui)) is not None:
+            return self.vocabulary.names[column]
+        return QUALIFIER_NAMES.get(ui) or self._concept_names.get(ui, ui)
+
+    def resolver(self) -> "HeadingResolver":
+        """Turns the names of its descriptors and substances into ids, for a reader."""
+        from tasks.corpus.names import HeadingResolver
+        from tasks.mesh.concepts import Concept
+
+        return HeadingResolver(
+            lambda: self.vocabulary, lambda: starmap(Concept, self._concept_names.items())
+        )
 
     def system(self, name: str | None) -> str:
         """The name of one of this model's systems; the default one for None."""

@@ -60,6 +60,7 @@ def test_the_table_has_major_topics_first_and_check_tags_last():
 def test_csv_has_columns_for_each_part():
     (row,) = csv_rows(written("csv"))
     added = {name[9:]: cell.split("; ") for name, cell in row.items() if "meshline_" in name}
+    assert (len(added.pop("checksums")), added.pop("reviewed")) == (4, [""])
     assert added == {
         "headings": ["Asthma", "Budesonide", "Lung", "Humans"],
         "ids": ["D001249", "D019819", "D008168", "D006801"],

@@ -103,7 +103,7 @@ def test_csv_keeps_the_columns_and_replaces_an_earlier_prediction():
     first = written("csv", *read(TABLE))
     header, row = rows_of(TABLE.encode())
     assert first.startswith("\ufeff".encode())
-    assert rows_of(first) == [
+    assert [cells[:-2] for cells in rows_of(first)] == [
         [*header, "meshline_headings", "meshline_ids", "meshline_scores"],
         [*row, "Humans; Diabetes, Type 2", "D006801; D003924", "0.7500; 0.5000"],
     ]
@@ -131,7 +131,7 @@ def test_a_row_number_is_not_passed_off_as_a_pmid():
 def test_ris_tags_become_columns_even_when_a_later_record_brings_them():
     header, first, second = rows_of(written("csv", *read("PMID- 1\n"), *read(RIS)))
     assert dict(zip(header, first, strict=True))["authors"] == ""
-    assert dict(zip(header[:-3], second[:-3], strict=True)) == {
+    assert dict(zip(header[:-5], second[:-5], strict=True)) == {
         **{"pmid": "", "title": "A title", "abstract": "An abstract.", "journal": "", "year": ""},
         **{"reference type": "CHAP", "authors": "Doe, Jane; Roe, R.", "doi": "10.1/x"},
         **{"keywords": "humans\nsecond keyword", "ZZ": "private"},
@@ -140,7 +140,7 @@ def test_ris_tags_become_columns_even_when_a_later_record_brings_them():
 
 def test_columns_that_look_like_ris_tags_are_still_columns():
     table = "AU,TI,SP,ID,BP,DI,PM\r\nDoe,A title,A sponsor,A keyword,5,10.1/x,77\r\n"
-    assert [row[:-3] for row in rows_of(written("csv", *read(table)))] == rows_of(table.encode())
+    assert [row[:-5] for row in rows_of(written("csv", *read(table)))] == rows_of(table.encode())
     assert written("ris", *read(table), headings=[]).decode().splitlines()[1:-2] == [
         *("ID  - 77", "TI  - A title", "AN  - PMID:77", "AU  - Doe", "N1  - SP: A sponsor"),
         *("N1  - ID: A keyword", "SP  - 5", "DO  - 10.1/x"),
@@ -219,7 +219,7 @@ def test_text_cannot_start_a_ris_field_or_a_csv_cell(title, note):
     citation = Citation(f"T{title}", fields=[("Title", f"T{title}"), ("Remark", f"R{note}")])
     (again,) = read(written("ris", citation))
     assert [tag for tag, _ in again.fields] == ["TY", "TI", "N1", "KW", "KW"]
-    assert rows_of(written("csv", citation))[1][:-3] == [f"T{title}", f"R{note}"]
+    assert rows_of(written("csv", citation))[1][:-5] == [f"T{title}", f"R{note}"]
 
 
 def tags_of(content, *tags):

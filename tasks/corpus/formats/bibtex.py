@@ -17,6 +17,7 @@ from tasks.corpus.entries import (
     one_line,
 )
 from tasks.corpus.formats.latex import plain_text, verbatim
+from tasks.corpus.formats.own_output import parted_at_commas
 from tasks.corpus.formats.ris_tags import Field, translated_record
 from tasks.io.streams import Content
 
@@ -147,7 +148,7 @@ def _fields(entry: model.Entry, key: str, strings: dict[str, str]) -> list[Field
             fields.append((tag, re.sub(r" ?[-–]+ ?", "-", verbatim(value))))
         elif tag == "KW":
             words = plain_text(one_line(value))
-            fields.append((tag, words if ";" in words else words.replace(",", ";")))
+            fields.append((tag, words if ";" in words else parted_at_commas(words)))
         else:
             fields.append((tag, plain_text(value)))
     return fields

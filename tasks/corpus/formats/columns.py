@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
@@ -15,6 +15,7 @@ from tasks.corpus.formats import cells
 from tasks.corpus.formats.column_names import Chosen, is_small, ranked_roles, role_of
 from tasks.corpus.formats.column_notices import ColumnNotices
 from tasks.corpus.formats.part_columns import PartColumns
+from tasks.corpus.formats.reviews import ReviewColumns
 
 Row = tuple[str, tuple[str, ...], Sequence[Any]]
 """Its place in the file, its names and their values."""
@@ -40,6 +41,7 @@ class Layout:
         )
         """Whether the names are those that ``meshline convert`` prints."""
         self.is_empty = self.roles.keys().isdisjoint(("pmid", "id", "title", "abstract"))
+        self.review = ReviewColumns(names)
         self._sources = {at for at, name in enumerate(names) if name.lower() in ("so", "source")}
 
     def citation(self, values: Sequence[Any], trusts_id: bool) -> Citation:
@@ -185,8 +187,13 @@ def read_records(
             citation = layout.citation(values, trusts_id)
             if options.parts:
                 parts.read(citation, layout.names, layout.roles, values)
+            # A citation whose record is not asked for is not lost to an unclear review.
+            with nullcontext() if options.parts else suppress(ValueError):
+                layout.review.read(citation, values)
             if options.details:
-                pairs = zip(names, map(cells.as_cell, values), strict=True)
+                pairs = list(zip(names, map(cells.as_cell, values), strict=True))
+                for at in layout.review.predicted(values):
+                    pairs[at] = "", ""
                 citation.fields = [pair for pair in pairs if any(pair)]
         except (ValueError, orjson.JSONEncodeError) as error:
             yield Unreadable(place, str(error))

@@ -22,7 +22,9 @@ from tasks.corpus.formats.own_output import (
     original_fields,
     own_keywords,
     predicted_tags,
+    says_reviewed,
 )
+from tasks.corpus.formats.reviews import mark_reviewed
 from tasks.corpus.formats.ris_tags import Field, Values, nlm_tags
 from tasks.io.streams import Content
 
@@ -58,8 +60,10 @@ def read(content: Content, options: ReadOptions) -> Iterator[Entry]:
             citation.id = local_id(fields)
             citation.id_is_local = could_be_pmid(citation.id)
         predicted = predicted_tags(fields) if "GN" in values.raw else []
-        if predicted:
-            citation.indexing = "automated"
+        if predicted and says_reviewed(fields):
+            mark_reviewed(citation)
+        elif predicted:
+            citation.indexing, citation.reviewed = "automated", False
             if not has_told:
                 options.on_notice(
                     f"{content.name} has headings that meshline predicted; they are not NLM's."

@@ -1,6 +1,7 @@
 """How meshline marks its predictions in RIS, MEDLINE text and tables, and finds them again."""
 
 import re
+import zlib
 from collections.abc import Collection, Iterable, Sequence
 
 from tasks.corpus.entries import RisTags, one_line
@@ -11,9 +12,13 @@ KEYWORD = "meshline: {} [{}]"
 MARKED_KEYWORD = re.compile(
     r"meshline: ((?:(?!meshline: )[^\r\n;])+?) \[(mh|pt|nm)\]", re.IGNORECASE
 )
+REVIEWED_KEYWORD = "meshline: reviewed"
+REVIEWED_MARK = re.compile(r"meshline: ?reviewed\b", re.IGNORECASE)
 
 PREDICTED_NOTE = "Predicted by meshline, not assigned by NLM: "
 """Opens a ``GN`` field, which goes on to list the tags that hold predictions."""
+REVIEWED_NOTE = "Reviewed in meshline, not assigned by NLM: "
+"""Takes its place once a person has gone over them."""
 ORIGINAL_NOTE = "Original {}: {}"
 """A ``GN`` field that keeps a field of the input whose tag now holds meshline's value."""
 LOCAL_ID = "local: "
@@ -29,13 +34,23 @@ ADDED_COLUMNS = {
         "subheading_ids subheading_scores": "subheadings",
         "publication_types publication_type_ids publication_type_scores": "publication_types",
         "substances substance_ids substance_scores": "substances",
+        "checksums reviewed": "",
     }.items()
     for name in names.split()
 }
+CHECKSUMS, REVIEWED = "meshline_checksums", "meshline_reviewed"
+NAME_COLUMNS = tuple(
+    f"meshline_{name}" for name in ("headings", "mesh_terms", "publication_types", "substances")
+)
+"""Those that people edit. Their checksums tell which they did."""
 CONTINUED = " (continued)"
 """Ends the name of a workbook's column that holds the rest of the column to its left."""
 
-_KEYWORD_AND_SEPARATOR = re.compile(rf"{MARKED_KEYWORD.pattern}[\s;,|]*", re.IGNORECASE)
+_KEYWORD_AND_SEPARATOR = re.compile(
+    rf"(?:{MARKED_KEYWORD.pattern}|{REVIEWED_MARK.pattern})[\s;,|]*", re.IGNORECASE
+)
+_KEYWORD_OR_COMMA = re.compile(rf"{MARKED_KEYWORD.pattern}|,", re.IGNORECASE)
+_NOTE = re.compile(r"(?i)(predicted|reviewed)\s+(?:by|in)\s+meshline, not assigned by NLM:(.*)")
 _ORIGINAL = re.compile(ORIGINAL_NOTE.format("([A-Z]{2,4})", "(.*)"))
 
 
@@ -52,18 +67,42 @@ def added_columns(parts: Collection[str]) -> list[str]:
     return [name for name, needs in ADDED_COLUMNS.items() if not needs or {*needs} & {*parts}]
 
 
+def added_column(name: str) -> str | None:
+    """The one of ``ADDED_COLUMNS`` that this is, in any letter case and with any word marks."""
+    if name[:9].lstrip()[:1] not in ("m", "M"):
+        return None
+    plain = re.sub(r"[ .-]", "_", name.strip().lower())
+    return plain if plain in ADDED_COLUMNS else None
+
+
+def checksum_of(column: str, items: Iterable[str]) -> str:
+    """With a mark before it, so that no spreadsheet takes it for a number."""
+    return f"#{zlib.crc32(';'.join([column, *items]).encode()) >> 8:06x}"
+
+
 def own_keywords(keywords: str) -> str:
     """One keyword, or a list with any separator, less those that meshline added."""
     rest, removed = _KEYWORD_AND_SEPARATOR.subn("", keywords)
     return rest.rstrip(" \t\r\n;,|") if removed else keywords
 
 
+def parted_at_commas(keywords: str) -> str:
+    """With a semicolon for each comma, but for those within a name that meshline marked."""
+    return _KEYWORD_OR_COMMA.sub(lambda found: ";" if found[0] == "," else found[0], keywords)
+
+
 def predicted_tags(fields: Iterable[Field]) -> list[str]:
     """The tags of a MEDLINE record that hold meshline's predictions; none if it is not ours."""
     for tag, value in fields:
-        if tag == "GN" and value.startswith(PREDICTED_NOTE):
-            return re.findall(r"[A-Z]+", value.removeprefix(PREDICTED_NOTE))
+        if tag == "GN" and (note := _NOTE.match(value)):
+            return re.findall(r"[A-Z]+", note[2])
     return []
+
+
+def says_reviewed(fields: Iterable[Field]) -> bool:
+    """Whether meshline's note in a MEDLINE record says so."""
+    notes = (_NOTE.match(value) for tag, value in fields if tag == "GN")
+    return any(note and note[1].lower() == "reviewed" for note in notes)
 
 
 def original_fields(fields: list[Field]) -> list[Field]:
@@ -74,7 +113,7 @@ def original_fields(fields: list[Field]) -> list[Field]:
     for tag, value in fields:
         if tag == "GN" and (found := _ORIGINAL.fullmatch(one_line(value))):
             original.append((found[1], found[2]))
-        elif tag not in (*predicted, "OWN") and not value.startswith(PREDICTED_NOTE):
+        elif tag not in (*predicted, "OWN") and not _NOTE.match(value):
             original.append((tag, value))
     return original
 

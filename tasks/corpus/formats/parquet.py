@@ -11,6 +11,7 @@ from tasks.corpus.formats.cells import MAX_VALUES
 from tasks.corpus.formats.column_names import lookalike_role, names_text, roles_of
 from tasks.corpus.formats.column_notices import no_text_column
 from tasks.corpus.formats.columns import Row, read_records
+from tasks.corpus.formats.reviews import ReviewColumns
 from tasks.io.streams import Content, unpacking
 
 _BATCH_ROWS = 64
@@ -53,6 +54,7 @@ def _wanted(schema: pa.Schema, file_name: str, options: ReadOptions) -> tuple[st
     if options.details or not {"title", "abstract"} <= roles.keys():
         return names
     used = {at for positions in roles.values() for at in positions}
+    used |= ReviewColumns(names).places
     return tuple(name for at, name in enumerate(names) if at in used or lookalike_role(name))
 
 
