@@ -51,6 +51,7 @@ def commands(group: str, corpus: Command, name: str) -> Iterator[Command]:
         yield ["benchmarks.dedupe"]
         for job in ("text", "members", "record", "quick"):
             yield ["benchmarks.scale", job, *corpus]
+        yield ["benchmarks.current", *corpus]
 
 
 def main(argv: Sequence[str] | None = None) -> None:

@@ -6,6 +6,7 @@ growing with the corpus as real ones do.
 """
 
 from pathlib import Path
+from typing import NamedTuple
 from xml.sax.saxutils import escape
 
 import numpy as np
@@ -38,6 +39,19 @@ def _is_rare(counts: Array, common: int) -> Array:
     return np.argsort(np.argsort(-counts, kind="stable")) >= common
 
 
+class Mixed(NamedTuple):
+    """Synthetic citations. ``offsets`` divides the last two among them."""
+
+    sources: Array
+    """The real training citation that each takes most from."""
+    texts: list[str]
+    """Each one's title, then its abstract."""
+    offsets: Array
+    real_headings: Array
+    headings: Array
+    """``real_headings`` in each citation's dialect."""
+
+
 class Mixer:
     def __init__(self, real: Dataset) -> None:
         self.tokens, self.gold = real.tokens("train"), real.gold("train")
@@ -54,10 +68,9 @@ class Mixer:
             for ui, name in zip(real.headings.entries, real.vocabulary.names, strict=True)
         )
 
-    def file(self, number: int) -> bytes:
-        draw = np.random.default_rng(number)
-        first, second = draw.integers(len(self.tokens), size=(2, FILE_SIZE))
-        dialects = draw.zipf(1.5, FILE_SIZE) % _DIALECTS
+    def mix(self, draw: np.random.Generator, size: int) -> Mixed:
+        first, second = draw.integers(len(self.tokens), size=(2, size))
+        dialects = draw.zipf(1.5, size) % _DIALECTS
 
         def mixed(offsets: Array, values: Array, rare: Array) -> tuple[Array, Array, Array]:
             """The first's values, some replaced by the second's, and each one's dialect or 0."""
@@ -83,9 +96,11 @@ class Mixer:
             spelled, offsets_of(np.stack([titles, np.diff(offsets) - titles], 1).ravel()), " "
         )
         offsets, columns, spoken = mixed(self.gold.offsets, self.gold.columns, self.rare_headings)
-        mesh = _joined(
-            self.headings.take((columns + 7919 * spoken) % len(self.headings)), offsets, ""
-        )
+        return Mixed(first, texts, offsets, columns, (columns + 7919 * spoken) % len(self.headings))
+
+    def file(self, number: int) -> bytes:
+        first, texts, offsets, _, headings = self.mix(np.random.default_rng(number), FILE_SIZE)
+        mesh = _joined(self.headings.take(headings), offsets, "")
         records = (
             _RECORD.format(
                 number * FILE_SIZE + row + 1,

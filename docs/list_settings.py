@@ -16,7 +16,7 @@ systems default_system saved record refit seed device shards paper_tables
 corpus.max_train corpus.held_out_share corpus.test_size corpus.validation_size corpus.test_years
 corpus.validation_years corpus.test_ids corpus.validation_ids corpus.train_ids corpus.journals
 corpus.train_indexing corpus.test_indexing corpus.require_abstract corpus.concepts
-corpus.nlm.enabled corpus.nlm.newest_files corpus.nlm.url corpus.nlm.relist_after_hours
+corpus.nlm.enabled corpus.nlm.recent_citations corpus.nlm.url corpus.nlm.relist_after_hours
 linear.shards reranker.leniency word2vec.reproducible
 """
 """The keys that people change, in the order shown. Any other is an advanced setting."""

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+import luigi
+
 from pipeline.pool.entry import install
 from pipeline.pool.goal import Goal, absolute, option
 from tasks.base.errors import SettingsError
@@ -17,13 +19,19 @@ class TrainingGoal(Goal):
     config: str = option("A profile's name, or a TOML file of settings", default="default")
     corpus: str = option("A file, folder or quoted glob; by default the sample")
     vocabulary: str = option("NLM's descriptor XML or a TSV; by default MeSH 2024")
+    refresh: luigi.BoolParameter = luigi.BoolParameter(
+        description="Look for newer files of NLM's, and a newer MeSH", positional=False
+    )
 
     def plan_with(self, planner: Callable[..., Stage]) -> Stage:
         from pipeline.settings import load_settings
 
         corpus = str(absolute(self.corpus)) if self.corpus else None
         vocabulary = absolute(self.vocabulary) if self.vocabulary else None
-        return planner(load_settings(self.config), corpus, vocabulary, self.folder)
+        settings = load_settings(self.config)
+        if self.refresh:
+            settings = settings.model_copy(update={"corpus": settings.corpus.refreshed()})
+        return planner(settings, corpus, vocabulary, self.folder)
 
 
 class FullRun(TrainingGoal):

@@ -137,10 +137,10 @@ def plan_systems(
     settings: Settings, corpus: str | None, vocabulary: Path | None, workdir: Path
 ) -> Systems:
     inputs = corpus, vocabulary, settings.corpus, workdir
-    concepts = None
+    splits, concepts = plan_corpus(*inputs), None
     if settings.declared(lambda one: "concepts" in one.uses) and (file := concept_source(*inputs)):
         concepts = IndexConcepts(workdir=workdir, file=file, digest=file.digest)
-    return Systems(settings, plan_corpus(*inputs), concepts)
+    return Systems(settings, splits, concepts)
 
 
 def plan_run(

@@ -52,7 +52,8 @@ def _facts(run: Run) -> dict[str, Any]:
 
 def _lines(facts: dict[str, Any], every_stage: bool) -> Iterator[str]:
     flags = {f"--{name}": str(value) for name, value in facts["arguments"].items() if value}
-    command = shlex.join([facts["goal"], *(word for flag in flags.items() for word in flag)])
+    words = (word for flag in flags.items() for word in flag[: 1 if flag[1] == "True" else 2])
+    command = shlex.join([facts["goal"], *words])
     yield f"{facts['state']:<8} {command}"
     ended = f", finished {_when(facts['finished'])}" if facts["finished"] else ""
     yield _detail("started", _when(facts["started"]) + ended)

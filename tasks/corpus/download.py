@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -23,6 +23,11 @@ Answer = TypeVar("Answer")
 _TIMEOUT_S = 60
 _LONGEST_PAUSE_S = 120.0
 _WORTH_RETRYING = (403, 408, 416, 425, 429)
+_WEB_PAGE = "the server answered with a web page or nothing"
+
+
+class NotPublishedError(DownloadError):
+    """The server was reached, and has no such file."""
 
 
 class _FailedAttemptError(Exception):
@@ -31,11 +36,23 @@ class _FailedAttemptError(Exception):
         self.pause_s = pause_s
 
 
+def is_address(place: str) -> bool:
+    return place.startswith(("http://", "https://"))
+
+
 @dataclass(frozen=True)
 class Downloader:
     folder: Path
     """Where files are kept. All processes that share it share its connections."""
     settings: NlmSettings
+
+    def without_retries(self) -> "Downloader":
+        return replace(self, settings=self.settings.model_copy(update={"attempts": 1}))
+
+    def is_fresh(self, path: Path) -> bool:
+        """Whether what was looked up and kept at ``path`` is too new to look up again."""
+        hours = self.settings.relist_after_hours
+        return bool(hours and path.exists() and time.time() - path.stat().st_mtime < 3600 * hours)
 
     def read(self, url: str, parse: Callable[[str], Answer | None]) -> Answer:
         """Download a small text and ``parse`` it. A result of None counts as a failed attempt."""
@@ -72,7 +89,7 @@ class Downloader:
                 failure = error
             failures, most = (0 if held() > most else failures + 1), max(most, held())
             if failures >= self.settings.attempts:
-                raise DownloadError(
+                raise (NotPublishedError if str(failure) == _WEB_PAGE else DownloadError)(
                     f"Could not download {url} in {counted(failures, 'attempt')} ({failure}); "
                     "check the network and run the same command again, which resumes the download."
                 )
@@ -104,7 +121,7 @@ class Downloader:
             if response.status_code == 416:
                 return  # Nothing lies beyond what is here, and the check will say if it is right.
             if "html" in response.headers.get("Content-Type", ""):
-                raise _FailedAttemptError("the server answered with a web page")
+                raise _FailedAttemptError(_WEB_PAGE)
             if response.status_code != 206:
                 held = 0
             total = held + int(response.headers.get("Content-Length", 0))
@@ -124,9 +141,9 @@ def _get(url: str, start: int) -> requests.Response:
         return response
     response.close()
     if status < 500 and status not in _WORTH_RETRYING:
-        raise DownloadError(
+        raise NotPublishedError(
             f"{url} answered HTTP {status}; check corpus.nlm.url. NLM withdraws its "
-            "files each December: set corpus.nlm.relist_after_hours to 0 to list the new ones."
+            "files each December: add --refresh to list the new ones."
         )
     asked = response.headers.get("Retry-After", "")
     raise _FailedAttemptError(f"HTTP {status}", int(asked) if asked.isdecimal() else 0)
@@ -143,7 +160,7 @@ def _fault_in(path: Path, md5: str | None) -> str | None:
     try:
         for content in open_contents(path):
             if not content.opening or "<html" in content.opening[:2000].lower():
-                return "the server answered with a web page or nothing"
+                return _WEB_PAGE
             while content.stream.read(1 << 20):
                 pass
     except InputError:

@@ -16,6 +16,9 @@ class NlmSettings(Section):
 
     enabled: bool = False
     """Use NLM's current files in place of the sample, when no `--corpus` is given."""
+    recent_citations: int = Field(default=0, ge=0, exclude_if=lambda count: not count)
+    """Read the files from the newest back until they hold this many recent, indexed citations,
+    and split the newest so many; 0 reads all."""
     newest_files: int = Field(default=0, ge=0)
     """Take only this many of the last files, which hold the newest citations; 0 takes all."""
     updates: bool = True
@@ -30,8 +33,8 @@ class NlmSettings(Section):
     """Give up on a file after this many failures in a row."""
     first_pause_s: float = Field(default=2.0, ge=0)
     """Seconds to wait after a failure, doubled each time up to two minutes."""
-    relist_after_hours: float = Field(default=72.0, ge=0)
-    """Look for new files once the list is this old, so that a resumed run keeps its inputs."""
+    relist_after_hours: float = Field(default=72.0, ge=0, allow_inf_nan=True)
+    """Look for new files once the list is this old; with `inf`, only on `--refresh`."""
 
 
 class CorpusSettings(Section):
@@ -91,6 +94,12 @@ class CorpusSettings(Section):
         if tested and validated and validated[1] >= tested[0]:
             raise ValueError("validation_years must end before test_years begin")
         return self
+
+    def refreshed(self) -> Self:
+        """The same settings, but NLM's files and MeSH are looked up again now."""
+        return self.model_copy(
+            update={"nlm": self.nlm.model_copy(update={"relist_after_hours": 0})}
+        )
 
     def rules_given(self) -> list[str]:
         """The keys that define the validation or test split in place of the share."""

@@ -1,6 +1,6 @@
 """Chooses each split's citations from their keys, and counts what each rule leaves out."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -51,14 +51,14 @@ def choose_splits(
 
     ``listed`` has the id keys of the splits that are given as lists.
     """
-    rows, dropped = _distinct(keys, signatures_of)
+    rows, dropped = distinct_rows(keys, signatures_of)
     rows = rows[time_order(keys["year"][rows], keys["id"][rows])]
     splitter = _Splitter(keys, rows, settings, listed, by_last_digit)
     masks = splitter.choose()
     return Splits({split: rows[mask] for split, mask in masks.items()}, dropped | splitter.dropped)
 
 
-def _distinct(
+def distinct_rows(
     keys: Keys, signatures_of: Callable[[Numbers], Array]
 ) -> tuple[Numbers, dict[str, int]]:
     """The positions of the records that stand and copy no other, and how many each rule drops."""
@@ -93,6 +93,31 @@ def _ranks(keys: Keys, rows: Numbers) -> Array:
     return ranks
 
 
+def usable(keys: Keys, settings: CorpusSettings) -> Mask:
+    """The records that pass every filter, and so may be in a split."""
+    kept: Mask = np.all([mask for _, mask in _filters(keys.__getitem__, settings, False)], axis=0)
+    return kept
+
+
+def _filters(
+    column: Callable[[str], Keys], settings: CorpusSettings, by_last_digit: bool
+) -> Iterator[tuple[str, Mask]]:
+    """Each filter's name, and the records that it keeps. ``column`` gives a field of their keys."""
+    yield "no_headings", column("has_headings")
+    has_text = column("has_abstract")
+    if by_last_digit:
+        # The sample's split is fixed, and was drawn from articles with their own abstracts.
+        has_text = has_text & ~column("other_abstract")
+    yield "no_abstract", has_text if settings.require_abstract else has_text | column("has_title")
+    wanted = [journal_key(journal) for journal in settings.journals]
+    yield "journal", np.isin(column("journal"), wanted) if wanted else np.ones_like(has_text)
+    yield "indexing_method", _indexed(column, settings.train_indexing + settings.test_indexing)
+
+
+def _indexed(column: Callable[[str], Keys], methods: tuple[IndexingMethod, ...]) -> Mask:
+    return np.array([method in methods for method in INDEXING_METHODS])[column("indexing")]
+
+
 def _newest(mask: Mask, count: int) -> Mask:
     rows = np.flatnonzero(mask)
     kept = np.zeros_like(mask)
@@ -120,7 +145,7 @@ class _Splitter:
     def choose(self) -> dict[SplitName, Mask]:
         settings = self._settings
         self._filter()
-        scorable = self._indexed(settings.test_indexing)
+        scorable = _indexed(self._column, settings.test_indexing)
         share = int(np.count_nonzero(self._available & scorable) * settings.held_out_share + 1e-6)
         test, before_test = self._hold_out("test", scorable, min(share, settings.max_test))
         if settings.test_journals_only:
@@ -132,7 +157,7 @@ class _Splitter:
         self._keep("outside_splits", before_test & before_validation)
         if "train" in self._listed:
             self._keep("outside_splits", self._is_listed("train"))
-        self._keep("indexing_method", self._indexed(settings.train_indexing))
+        self._keep("indexing_method", _indexed(self._column, settings.train_indexing))
         self._keep(
             "training_cap", _newest(self._available, settings.max_train or len(self._available))
         )
@@ -149,27 +174,15 @@ class _Splitter:
         return {"train": train, "validation": validation, "test": test, "unlabelled": unlabelled}
 
     def _filter(self) -> None:
-        settings = self._settings
-        self._keep("no_headings", self._column("has_headings"))
-        if not self._available.any():
-            raise InputError(
-                f"None of the {len(self._rows):,} citations in the corpus has MeSH headings; give "
-                "indexed citations, such as NLM's baseline files."
-            )
-        has_text = self._column("has_abstract")
-        if self._by_last_digit:
-            # The sample's split is fixed, and was drawn from articles with their own abstracts.
-            has_text &= ~self._column("other_abstract")
-        if not settings.require_abstract:
-            has_text |= self._column("has_title")
-        self._keep("no_abstract", has_text)
-        wanted = [journal_key(journal) for journal in settings.journals]
-        self._keep(
-            "journal", np.isin(self._column("journal"), wanted) if wanted else self._available
-        )
-        self._keep(
-            "indexing_method", self._indexed(settings.train_indexing + settings.test_indexing)
-        )
+        for rule, kept in _filters(self._column, self._settings, self._by_last_digit):
+            self._keep(rule, kept)
+            if rule == "no_headings" and not self._available.any():
+                raise InputError(
+                    f"None of the {len(self._rows):,} citations in the corpus has MeSH headings; "
+                    "give indexed citations, such as NLM's baseline files."
+                )
+        if count := self._settings.nlm.recent_citations:
+            self._keep("older", _newest(self._available, count))
 
     def _hold_out(self, split: str, allowed: Mask, default_size: int) -> tuple[Mask, Mask]:
         """Two masks: the split's citations, and those that earlier splits may still take."""
@@ -204,11 +217,6 @@ class _Splitter:
         listed, ids = np.unique(self._listed[split]), self._column("id")
         found: Mask = listed.take(np.searchsorted(listed, ids), mode="clip") == ids
         return found
-
-    def _indexed(self, methods: tuple[IndexingMethod, ...]) -> Mask:
-        return np.array([method in methods for method in INDEXING_METHODS])[
-            self._column("indexing")
-        ]
 
     def _keep(self, rule: str, kept: Mask) -> None:
         self.dropped[rule] = self.dropped.get(rule, 0) + int(

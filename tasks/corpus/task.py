@@ -79,14 +79,10 @@ class ReadGroup(Stage):
 
     def build(self, folder: Path) -> None:
         for number, file in enumerate(track(self.files)):
-            single = _plan_file(file, self.workdir)
-            with single.checkpoint.claimed():
-                if not single.checkpoint.is_intact(thorough=True):
-                    single.checkpoint.discard()
-            single.run()
+            parsed = _read_now(file, self.workdir)
             (folder / str(number)).mkdir()
             for name in (RECORDS, KEYS, SIGNATURES, PROBLEMS):
-                link_file(single.folder / name, folder / str(number) / name)
+                link_file(parsed / name, folder / str(number) / name)
 
     def parsed(self) -> list[Path]:
         return [self.folder / str(number) for number in range(len(self.files))]
@@ -174,7 +170,7 @@ def plan_corpus(
     files: Sequence[InputFile] = [sample.BASELINE]
     lists = {split: getattr(settings, f"{split}_ids") for split in ("train", "validation", "test")}
     id_lists = {split: input_file(path, workdir) for split, path in lists.items() if path}
-    concepts, concepts_digest = None, None
+    concepts, concepts_digest, recent = None, None, 0
     if corpus is not None:
         files = own = input_files(corpus, workdir)
         concepts = concept_source(corpus, vocabulary, settings, workdir)
@@ -182,13 +178,11 @@ def plan_corpus(
         if concepts and settings.concepts and names_substances(file.path for file in own):
             concepts_digest = concepts.digest
     elif settings.nlm.enabled:
-        from tasks.corpus.nlm import nlm_citations, nlm_vocabulary
-
-        files = nlm_citations(settings.nlm, workdir)
-        mesh = mesh if vocabulary else nlm_vocabulary(settings.nlm, files[0], workdir)
+        files, mesh = _nlm_inputs(settings, mesh if vocabulary else None, workdir)
+        recent = settings.nlm.recent_citations
     # Where files lie and how they arrive is no part of the result.
     without_paths = {f"{split}_ids": Path("listed") for split in id_lists}
-    without_places = without_paths | {"nlm": NlmSettings(), "concepts": None}
+    without_places = without_paths | {"nlm": NlmSettings(recent_citations=recent), "concepts": None}
     return SplitCorpus(
         vocabulary=ReadVocabulary(
             workdir=workdir, file=mesh, digest=mesh.digest, year=year_named(mesh.name)
@@ -216,9 +210,11 @@ def concept_source(
     if vocabulary:
         return None
     if corpus is None and settings.nlm.enabled:
-        from tasks.corpus.nlm import nlm_citations, nlm_concepts
+        from tasks.corpus.nlm import Release
+        from tasks.corpus.nlm_mesh import nlm_concepts
 
-        return nlm_concepts(settings.nlm, nlm_citations(settings.nlm, workdir)[0], workdir)
+        release = Release.listed(settings.nlm, workdir)
+        return nlm_concepts(release.year, release.downloader, workdir)
     return sample.CONCEPTS
 
 
@@ -233,6 +229,35 @@ def plan_refit(corpus: Stage, newest: int = 0) -> Stage:
     """Trains on the newest citations of all three splits, so its test split proves nothing."""
     pooled: tuple[SplitName, ...] = ("train", "validation", "test")
     return ResplitCorpus(corpus=corpus, pooled=pooled, newest=newest, share=1.0)
+
+
+def _nlm_inputs(
+    settings: CorpusSettings, mesh: InputFile | None, workdir: Path
+) -> tuple[list[InputFile], InputFile]:
+    """NLM's files of citations, and its MeSH unless one is given."""
+    from tasks.corpus.nlm import Release
+    from tasks.corpus.nlm_mesh import mesh_place, nlm_vocabulary
+    from tasks.corpus.recent import RecentFiles
+
+    release = Release.listed(settings.nlm, workdir)
+    recent = RecentFiles(release, settings) if settings.nlm.recent_citations else None
+    if recent:
+        recent.announce(None if mesh else mesh_place(settings.nlm, release.year))
+    mesh = mesh or nlm_vocabulary(release.year, release.downloader, workdir)
+    if not recent:
+        return release.files(release.paths), mesh
+    # The graph depends on what the files hold, so they are read while it is planned.
+    return recent.files(lambda file: _read_now(file, workdir)), mesh
+
+
+def _read_now(file: InputFile, workdir: Path) -> Path:
+    """The file's checkpoint, built in this process unless a sound one is there."""
+    single = _plan_file(file, workdir)
+    with single.checkpoint.claimed():
+        if not single.checkpoint.is_intact(thorough=True):
+            single.checkpoint.discard()
+    single.run()
+    return single.folder
 
 
 def _plan_file(file: InputFile, workdir: Path) -> ReadFile:

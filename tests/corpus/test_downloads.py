@@ -5,6 +5,7 @@ import hashlib
 import json
 import re
 import threading
+import time
 import zipfile
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
@@ -81,7 +82,9 @@ def server(tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.root, server.url = tmp_path / "nlm", f"http://127.0.0.1:{server.server_port}"
         server.asked, server.faults, server.pauses = [], defaultdict(list), []
-        monkeypatch.setattr(download, "time", SimpleNamespace(sleep=server.pauses.append))
+        monkeypatch.setattr(
+            download, "time", SimpleNamespace(sleep=server.pauses.append, time=time.time)
+        )
         for folder, number in [("baseline", 1), ("baseline", 2), ("updatefiles", 3)]:
             publish(server.root, folder, number)
         publish(server.root, "updatefiles", 900, year=25)

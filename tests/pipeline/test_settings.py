@@ -10,8 +10,8 @@ def loaded(folder, text):
 
 
 def test_the_documented_profiles_load():
-    assert profile_names() == ["default", "medline", "papers", "papers-lite", "quick"]
-    assert len({load_settings(name) for name in profile_names()}) == 5
+    assert profile_names() == ["current", "default", "medline", "papers", "papers-lite", "quick"]
+    assert len({load_settings(name) for name in profile_names()}) == len(profile_names())
 
 
 def test_a_file_changes_only_what_it_names(tmp_path):
