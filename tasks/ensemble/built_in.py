@@ -25,10 +25,38 @@ _vote = partial(
 )
 
 ENSEMBLES = (
-    _selection("mule", options={"method": "mule"}),
-    _selection("mule-macro", options={"method": "mule-macro"}),
-    _selection("improve-f", options={"method": "improve-f"}),
-    _selection("improve-micro-f", options={"method": "improve-micro-f"}),
-    _vote("vote2", options={"votes": 2}),
-    _vote("vote3", options={"votes": 3}),
+    _selection(
+        "mule",
+        options={"method": "mule"},
+        summary="Follows the best member, but gives a heading to another that is significantly "
+        "better for micro-F.",
+    ),
+    _selection(
+        "mule-macro",
+        options={"method": "mule-macro"},
+        summary="Follows the best member, but gives a heading to another whose F for it is "
+        "significantly better.",
+    ),
+    _selection(
+        "improve-f",
+        options={"method": "improve-f"},
+        summary="Gives each heading to the member with the best F for it, with no significance "
+        "test.",
+    ),
+    _selection(
+        "improve-micro-f",
+        options={"method": "improve-micro-f"},
+        summary="Gives each heading to the member that raises micro-F most, with no significance "
+        "test.",
+    ),
+    _vote(
+        "vote2",
+        options={"votes": 2},
+        summary="Assigns a heading when at least two of its members do.",
+    ),
+    _vote(
+        "vote3",
+        options={"votes": 3},
+        summary="Assigns a heading when at least three of its members do.",
+    ),
 )

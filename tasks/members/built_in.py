@@ -40,14 +40,25 @@ _baseline = partial(
 _stumps = partial(_baseline, member="tasks.members.baselines.member:Stumps")
 
 MEMBERS = (
-    _svm("svm", options={"table": "svm"}),
-    _svm("svm-tuned", options={"table": "tuned"}, feeds_reranker=True),
+    _svm(
+        "svm",
+        options={"table": "svm"},
+        summary="A linear support vector machine for each heading, on weighted words and word "
+        "pairs.",
+    ),
+    _svm(
+        "svm-tuned",
+        options={"table": "tuned"},
+        feeds_reranker=True,
+        summary="An SVM for each heading, with more weight on the few examples of rare headings.",
+    ),
     Declaration(
         "metalabeler",
         "tasks.members.linear.metalabeler:MetaLabeler",
         "linear.count",
         needs=("svm",),
         modules=("tasks.members.linear.metalabeler",),
+        summary="The best of svm's headings, as many as a regression expects the citation to have.",
     ),
     Declaration(
         "llda",
@@ -57,6 +68,7 @@ MEMBERS = (
         needs=("metalabeler",),
         trains_on_needs=False,
         modules=("tasks.members.llda.member",),
+        summary="Labeled LDA, a topic model with one topic for each heading.",
     ),
     Declaration(
         "neighbours",
@@ -65,6 +77,7 @@ MEMBERS = (
         NeighboursSettings,
         feeds_reranker=True,
         modules=("tasks.members.neighbours.member",),
+        summary="The headings of the most similar training citations.",
     ),
     Declaration(
         "terms",
@@ -74,6 +87,7 @@ MEMBERS = (
         uses=(),
         feeds_reranker=True,
         modules=("tasks.members.terms.member",),
+        summary="Headings whose names or entry terms are in the text.",
     ),
     Declaration(
         "concepts",
@@ -81,6 +95,8 @@ MEMBERS = (
         uses=("concepts",),
         feeds_reranker=True,
         modules=("tasks.record.member",),
+        summary="Headings of the supplementary concepts, such as new drugs, that the text names. "
+        "It is evidence for the reranker, and finds little alone.",
     ),
     Declaration(
         "cnn-multi",
@@ -93,6 +109,7 @@ MEMBERS = (
         modules=("tasks.members.cnn_multi.train", "sklearn.feature_extraction.text"),
         priority=50,
         version=2,
+        summary="One convolutional network for all headings.",
     ),
     Declaration(
         "reranker",
@@ -104,16 +121,63 @@ MEMBERS = (
         held_out=lambda own: (own.training_share, own.max_citations),
         modules=("tasks.members.reranker.train",),
         priority=40,
+        summary="Boosted trees that weigh other members' evidence and give each heading a "
+        "probability.",
     ),
-    _cnn("cnn-rand", options={"start": "random"}),
-    _cnn("cnn-pre", options={"start": "word2vec"}),
-    _cnn("cnn-vote2", options={"start": "both"}),
-    _cnn_features("cnn-features", options={"start": "word2vec"}),
-    _cnn_features("cnn-features-vote2", options={"start": "both"}),
-    _cnn_features("cnn-features-best", options={"start": "both", "best_alone": True}),
-    _baseline("nb", options={"classifier": "naive Bayes"}),
-    _baseline("lr", options={"classifier": "logistic regression"}),
-    _baseline("svm-huber", options={"classifier": "modified Huber"}),
-    _stumps("ada", options={"classifier": "AdaBoost"}),
-    _stumps("ada-over", options={"classifier": "oversampled AdaBoost"}),
+    _cnn(
+        "cnn-rand",
+        options={"start": "random"},
+        summary="A convolutional network for each of a few headings, from random word vectors.",
+    ),
+    _cnn(
+        "cnn-pre",
+        options={"start": "word2vec"},
+        summary="A convolutional network for each of a few headings, from Word2Vec's vectors.",
+    ),
+    _cnn(
+        "cnn-vote2",
+        options={"start": "both"},
+        summary="Several networks for each of a few headings, of which two must agree.",
+    ),
+    _cnn_features(
+        "cnn-features",
+        options={"start": "word2vec"},
+        summary="cnn-pre, with the scores of terms and neighbours as extra inputs.",
+    ),
+    _cnn_features(
+        "cnn-features-vote2",
+        options={"start": "both"},
+        summary="cnn-vote2, with the scores of terms and neighbours as extra inputs.",
+    ),
+    _cnn_features(
+        "cnn-features-best",
+        options={"start": "both", "best_alone": True},
+        summary="cnn-features-vote2, but the commonest headings use only their best network.",
+    ),
+    _baseline(
+        "nb",
+        options={"classifier": "naive Bayes"},
+        summary="Naive Bayes, for each of a few headings.",
+    ),
+    _baseline(
+        "lr",
+        options={"classifier": "logistic regression"},
+        summary="Logistic regression, for each of a few headings.",
+    ),
+    _baseline(
+        "svm-huber",
+        options={"classifier": "modified Huber"},
+        summary="An SVM with the modified Huber loss, for each of a few headings.",
+    ),
+    _stumps(
+        "ada",
+        options={"classifier": "AdaBoost"},
+        summary="AdaBoost on single words, for each of a few headings.",
+    ),
+    _stumps(
+        "ada-over",
+        options={"classifier": "oversampled AdaBoost"},
+        summary="AdaBoost on single words with the positives oversampled, for each of a few "
+        "headings.",
+    ),
 )

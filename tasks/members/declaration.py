@@ -34,6 +34,8 @@ class Declaration:
     """What tells apart several declarations of one class."""
     version: int = 1
     """Raise it when the same data and settings come to give another member."""
+    summary: str = field(default="", kw_only=True)
+    """What it is, in a sentence for the report's readers."""
 
     trains_on_needs: bool = True
     """Whether training waits for the systems in ``needs``, or only prediction does."""
