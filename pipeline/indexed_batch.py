@@ -11,7 +11,6 @@ from tasks.base.arrays import Array, SparseRows
 from tasks.base.batch import Batch
 from tasks.base.citation import Citation
 from tasks.base.predictions import Predictions
-from tasks.mesh.labels import QUALIFIER_NAMES
 from tasks.model.choice import Cutoff
 from tasks.model.model import Model
 
@@ -61,7 +60,7 @@ class IndexedBatch(NamedTuple):
         if (pairs := record.subheadings) is not None:
             starred = np.zeros_like(pairs.assigned) if record.starred is None else record.starred
             qualifiers = pairs.headings.entries
-            spelled = [QUALIFIER_NAMES.get(ui, ui) for ui in qualifiers]
+            spelled = [model.vocabulary.qualifier_names.get(ui, ui) for ui in qualifiers]
             subheadings = _rows(pairs.scores, qualifiers, spelled, starred.tolist())
         headings = [row[: cutoff.limit] for row in _rows(shown, ids, names, stars, subheadings)]
 

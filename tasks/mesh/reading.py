@@ -22,6 +22,7 @@ def year_named(text: str) -> int | None:
 
 def read_vocabulary(path: Path) -> Vocabulary:
     descriptors: list[Descriptor] = []
+    qualifiers: dict[str, str] = {}
     year = year_named(path.name)
     for content in open_contents(path):
         if content.head.startswith(b"PAR1"):
@@ -29,7 +30,7 @@ def read_vocabulary(path: Path) -> Vocabulary:
                 return Vocabulary.load(path)
         if content.opening.startswith("<") and not _BRACKETED_URI.match(content.opening):
             year = year or year_named(content.opening)
-            descriptors += _read_xml(content)
+            descriptors += _read_xml(content, qualifiers)
         else:
             descriptors += read_table(content)
     if not descriptors:
@@ -37,10 +38,11 @@ def read_vocabulary(path: Path) -> Vocabulary:
     # A descriptor without a list takes no qualifier, unless the file has no such list at all.
     if not any(one.allowable for one in descriptors):
         descriptors = [one._replace(allowable=None) for one in descriptors]
-    return Vocabulary.of(descriptors, year)
+    return Vocabulary.of(descriptors, year, qualifiers)
 
 
-def _read_xml(content: Content) -> Iterator[Descriptor]:
+def _read_xml(content: Content, qualifiers: dict[str, str]) -> Iterator[Descriptor]:
+    """Also puts in ``qualifiers`` the name of each one that some descriptor allows."""
     from tasks.io.xml_records import root_of, text_at, xml_records
     from tasks.mesh.xml_terms import entry_terms
 
@@ -54,6 +56,7 @@ def _read_xml(content: Content) -> Iterator[Descriptor]:
         raise InputError(f"{content.name} holds {kind}, not descriptors; {_ADVICE}.")
     ui_of, name_of = text_at("DescriptorUI"), text_at("DescriptorName/String")
     qualifier_of = text_at("QualifierReferredTo/QualifierUI")
+    qualifier_name_of = text_at("normalize-space(QualifierReferredTo/QualifierName/String)")
     label_of = text_at(
         "concat(normalize-space(*/DescriptorUI), '/', normalize-space(*/QualifierUI))"
     )
@@ -62,7 +65,11 @@ def _read_xml(content: Content) -> Iterator[Descriptor]:
         if not ui or not name:
             raise InputError(f"{content.name}, record {number}: no id or no name; {_ADVICE}.")
         trees = [text_at(".")(tree).strip() for tree in record.child("TreeNumberList").children()]
-        allowable = map(qualifier_of, record.child("AllowableQualifiersList").children())
+        listed = record.child("AllowableQualifiersList").children()
+        allowable = {qualifier_of(one).strip(): one for one in listed}
+        for new in allowable.keys() - qualifiers.keys():
+            if new and (spelled := qualifier_name_of(allowable[new])):
+                qualifiers[new] = spelled
         combinations = [
             (label_of(one.child("ECIN")), label_of(one.child("ECOUT")))
             for one in record.child("EntryCombinationList").children()
@@ -72,7 +79,7 @@ def _read_xml(content: Content) -> Iterator[Descriptor]:
             name,
             entry_terms(record, name),
             trees,
-            list(filter(None, map(str.strip, allowable))),
+            list(filter(None, allowable)),
             [
                 (pair.rstrip("/"), out.rstrip("/"))
                 for pair, out in combinations

@@ -1,5 +1,6 @@
 """The headings of MeSH or of a user's own list: ids, names, entry terms, trees and qualifiers."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,7 @@ import pyarrow.parquet as pq
 from tasks.base.arrays import SparseRows
 from tasks.base.headings import Headings
 from tasks.mesh.ids import bare_id
+from tasks.mesh.labels import QUALIFIER_NAMES
 
 _SCHEMA = pa.schema(
     [
@@ -45,15 +47,26 @@ class Descriptor(NamedTuple):
 class Vocabulary:
     """One row for each descriptor, in the order of ``headings``."""
 
-    def __init__(self, table: pa.Table, year: int | None) -> None:
+    def __init__(
+        self, table: pa.Table, year: int | None, qualifiers: Mapping[str, str] | None = None
+    ) -> None:
+        """``qualifiers`` are names by id, where the source has its own."""
         self.table = table
         self.year = year
+        self.qualifier_names = {**QUALIFIER_NAMES, **(qualifiers or {})}
         self.headings = Headings(table["ui"].to_pylist())
 
     @classmethod
-    def of(cls, descriptors: Iterable[Descriptor], year: int | None = None) -> Self:
+    def of(
+        cls,
+        descriptors: Iterable[Descriptor],
+        year: int | None = None,
+        qualifiers: Mapping[str, str] | None = None,
+    ) -> Self:
         rows = {descriptor.ui: descriptor._asdict() for descriptor in descriptors}
-        return cls(pa.Table.from_pylist(list(rows.values()), _SCHEMA).sort_by("ui"), year)
+        return cls(
+            pa.Table.from_pylist(list(rows.values()), _SCHEMA).sort_by("ui"), year, qualifiers
+        )
 
     def __len__(self) -> int:
         return len(self.headings)
@@ -115,10 +128,14 @@ class Vocabulary:
         """With a descriptor added for each of these ids that it lacks."""
         known = self.headings.numbers
         added = Vocabulary.of(Descriptor(ui, name) for ui, name in names.items() if ui not in known)
-        return Vocabulary(pa.concat_tables([self.table, added.table]).sort_by("ui"), self.year)
+        table = pa.concat_tables([self.table, added.table]).sort_by("ui")
+        return Vocabulary(table, self.year, self.qualifier_names)
 
     def save(self, path: Path) -> None:
-        table = self.table.combine_chunks().replace_schema_metadata({"year": str(self.year or "")})
+        facts = {"year": str(self.year or "")}
+        if own := sorted(self.qualifier_names.items() - QUALIFIER_NAMES.items()):
+            facts["qualifiers"] = json.dumps(dict(own))
+        table = self.table.combine_chunks().replace_schema_metadata(facts)
         pq.write_table(
             table,
             path,
@@ -133,7 +150,8 @@ class Vocabulary:
     def load(cls, path: Path) -> Self:
         table = pq.ParquetFile(path).read()
         year = table.schema.metadata[b"year"]
+        qualifiers = json.loads(table.schema.metadata.get(b"qualifiers", "{}"))
         for field in _SCHEMA:
             if field.name in ("allowable", "combinations") and field.name not in table.column_names:
                 table = table.append_column(field, pa.nulls(len(table), field.type))
-        return cls(table.cast(_SCHEMA), int(year) if year else None)
+        return cls(table.cast(_SCHEMA), int(year) if year else None, qualifiers)

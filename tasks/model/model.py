@@ -22,7 +22,6 @@ from tasks.io.files import read_json
 from tasks.members.loading import load_member
 from tasks.members.member import Member, predict_with_needs, with_needs
 from tasks.members.reasons import Reasons
-from tasks.mesh.labels import QUALIFIER_NAMES
 from tasks.mesh.vocabulary import Vocabulary
 from tasks.model.folder import (
     RECORD,
@@ -135,7 +134,7 @@ class Model:
         """Of a descriptor, qualifier or substance; the id itself for one that it lacks."""
         if (column := self.headings.numbers.get(ui)) is not None:
             return self.vocabulary.names[column]
-        return QUALIFIER_NAMES.get(ui) or self._concept_names.get(ui, ui)
+        return self.vocabulary.qualifier_names.get(ui) or self._concept_names.get(ui, ui)
 
     def resolver(self) -> "HeadingResolver":
         """Turns the names of its descriptors and substances into ids, for a reader."""

@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 from tasks.base.arrays import Array, Floats, SparseRows, offsets_of, require, sigmoid
 from tasks.base.batch import Batch
 from tasks.base.headings import Headings
-from tasks.mesh.labels import QUALIFIER_NAMES
 from tasks.mesh.vocabulary import Vocabulary
 from tasks.record.classifier import Descriptors, years_of
 from tasks.record.cues import CueWords
@@ -58,7 +57,9 @@ class HeadingModels:
             return None
         pairs = pc.list_flatten(part_of(citations, "subheadings"))
         # Old records have qualifiers that MeSH has since retired.
-        qualifiers = Headings(QUALIFIER_NAMES.keys() & pc.unique(qualifiers_of(pairs)).to_pylist())
+        qualifiers = Headings(
+            vocabulary.qualifier_names.keys() & pc.unique(qualifiers_of(pairs)).to_pylist()
+        )
         usage = Usage.count(
             GoldHeadings.of(citations, data.headings, qualifiers), vocabulary, qualifiers
         )

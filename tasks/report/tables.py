@@ -14,7 +14,7 @@ from tasks.base.arrays import SparseRows
 from tasks.base.batch import FIELDS
 from tasks.base.citation import RECORD_PARTS
 from tasks.base.lexicon import Lexicon
-from tasks.mesh.labels import CHECK_TAGS, QUALIFIER_NAMES
+from tasks.mesh.labels import CHECK_TAGS
 from tasks.scoring.hierarchy import overlap
 from tasks.scoring.split import ScoredSplit
 
@@ -78,7 +78,8 @@ def _compared_parts(split: ScoredSplit, made: dict[int, Json]) -> dict[int, Json
     """For each row's record, the hits, extras and misses of each part that both sides give."""
     gold = split.data.citations("test", *RECORD_PARTS).take(np.fromiter(made, int)).to_pylist()
     vocabulary = split.gold.vocabulary
-    names = dict(zip(vocabulary.headings.entries, vocabulary.names, strict=True)) | QUALIFIER_NAMES
+    names = dict(zip(vocabulary.headings.entries, vocabulary.names, strict=True))
+    names |= vocabulary.qualifier_names
 
     def compared(part: str, *sides: list[str]) -> Json:
         ours, theirs = (

@@ -10,6 +10,7 @@ from dataclasses import replace
 import pyarrow.parquet as pq
 import pytest
 
+from pipeline import Indexer
 from pipeline.goals import FullRun
 from tasks.base.errors import DownloadError
 from tasks.base.task import lineage
@@ -179,8 +180,22 @@ def test_only_a_server_without_concepts_lets_a_run_go_on_without_them(nlm):
     assert concepts_from(nlm, relist_after_hours=0).path.read_bytes() == published.read_bytes()
 
 
-def test_the_profile_runs_whole_and_then_offline(nlm, tmp_path):
+def publish_descriptors(nlm, qualifier, name):
+    records = "".join(
+        f"<DescriptorRecord><DescriptorUI>{one.ui}</DescriptorUI><DescriptorName><String>{one.name}"
+        "</String></DescriptorName><AllowableQualifiersList><AllowableQualifier>"
+        f"<QualifierReferredTo><QualifierUI>{qualifier}</QualifierUI><QualifierName><String>{name}"
+        "</String></QualifierName></QualifierReferredTo></AllowableQualifier>"
+        "</AllowableQualifiersList></DescriptorRecord>"
+        for one in invented.DESCRIPTORS
+    )
+    text = f"<DescriptorRecordSet>{records}</DescriptorRecordSet>"
+    (nlm.root / "desc2026.gz").write_bytes(gzip.compress(text.encode()))
+
+
+def test_the_profile_runs_whole_with_that_years_qualifiers_and_then_offline(nlm, tmp_path):
     publish(nlm, 5, made(100, 300))
+    publish_descriptors(nlm, "Q000001", "newly added")
     invented.write_concepts_tsv(nlm.root / "supp2026.gz")
     config, work = tmp_path / "run.toml", tmp_path / "work"
     config.write_text(
@@ -193,6 +208,8 @@ def test_the_profile_runs_whole_and_then_offline(nlm, tmp_path):
     metrics = read_json(work / "latest/metrics.json")
     assert "concepts" in metrics["systems"]
     assert [metrics["splits"][split] for split in ("train", "test")] == [248, 31]
+    (suggestion,) = Indexer.load(work / "latest").suggest(made(399, 1))
+    assert "newly added" in [one.name for h in suggestion.headings for one in h.subheadings]
     publish(nlm, 6, made(1, 19, year=2026))
     nlm.asked.clear()
     assert FullRun(config=config, workdir=work).complete()
