@@ -2,8 +2,26 @@
 
 import numpy as np
 
-from tasks.base.arrays import Floats, Ints
+from tasks.base.arrays import Array, Floats, Ints
 from tasks.kernels.compiled import kernel
+from tasks.kernels.intrinsics import MASK_BITS, lowest_bit, mask_outside
+
+
+@kernel
+def places_outside(values: Floats, low: float, high: float, places: Array) -> int:
+    """Write the indices of the values under ``low`` or over ``high``, and return their number."""
+    found, whole = 0, len(values) - len(values) % MASK_BITS
+    for first in range(0, whole, MASK_BITS):
+        mask = mask_outside(values, first, low, high)
+        while mask:
+            places[np.uint64(found)] = first + lowest_bit(mask)
+            found += 1
+            mask &= mask - np.uint64(1)
+    for place in range(whole, len(values)):
+        if values[place] < np.float32(low) or values[place] > np.float32(high):
+            places[found] = place
+            found += 1
+    return found
 
 
 @kernel

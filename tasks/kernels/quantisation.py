@@ -15,27 +15,26 @@ def rounded(values: Floats, groups: Ints | None = None) -> tuple[Array, Floats]:
 
 def round_rows(values: Floats, groups: Ints, integers: Array) -> Floats:
     """Fill the int8 ``integers`` so that ``values[row] ≈ integers[row] * scales[groups[row]]``."""
-    scales: Floats = np.maximum(largest_magnitudes(values, groups), np.float32(1e-20))
+    scales = np.full(groups.max() + 1, 1e-20, np.float32)
+    _raise_to_largest(np.ascontiguousarray(values), groups, scales)
     scales /= np.float32(127)
     _scale_and_round(values, groups, scales, integers)
     return scales
 
 
-def largest_magnitudes(values: Floats, groups: Ints) -> Floats:
-    """The largest absolute value in each group of rows. ``groups`` numbers them from 0."""
-    largest = np.zeros(groups.max() + 1, np.float32)
-    _find_largest(values.view(np.int32), groups, largest.view(np.int32))
-    return largest
+@kernel
+def largest_magnitude(values: Floats) -> np.float32:
+    # Magnitudes order as their bits do, and a maximum of integers vectorises.
+    bits, top = values.view(np.int32), np.int32(0)
+    for at in range(len(bits)):
+        top = max(top, np.int32(bits[at] & 0x7FFFFFFF))
+    return np.int32(top).view(np.float32)  # type: ignore[no-any-return]
 
 
 @kernel
-def _find_largest(bits: Ints, groups: Ints, largest: Ints) -> None:
-    # Magnitudes order as their bits do, and a maximum of integers vectorises.
-    for row in range(len(bits)):
-        top = largest[groups[row]]
-        for column in range(bits.shape[1]):
-            top = max(top, np.int32(bits[row, column] & 0x7FFFFFFF))
-        largest[groups[row]] = top
+def _raise_to_largest(values: Floats, groups: Ints, largest: Floats) -> None:
+    for row in range(len(values)):
+        largest[groups[row]] = max(largest[groups[row]], largest_magnitude(values[row]))
 
 
 @kernel

@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, register_model
 
-from tasks.kernels.intrinsics import BYTE_POINTER, INT32, array_fields
+from tasks.kernels.intrinsics import BYTE_POINTER, array_fields, repeated
 
 # LLVM handles only powers of two well, so a vector is an array of parts of this many values.
 _PART = 16
@@ -39,12 +39,6 @@ def _map_parts(builder: Any, operation: Any, *vectors: Any) -> Any:
         operands = (builder.extract_value(vector, part) for vector in vectors)
         result = builder.insert_value(result, operation(*operands), part)
     return result
-
-
-def _repeated(builder: Any, value: Any) -> Any:
-    """One part with ``value`` in every place."""
-    first = builder.insert_element(_FLOATS(None), value, INT32(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(INT32, _PART)(None))
 
 
 def _locate(context: Any, builder: Any, matrix: Any, values: Any) -> tuple[Any, Any, Any]:
@@ -77,7 +71,7 @@ def broadcast(typing: Any, value: Any, length: Any) -> _Typed:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         empty = ir.ArrayType(_FLOATS, length.literal_value // _PART)(None)
-        return _map_parts(builder, lambda _: _repeated(builder, values[0]), empty)
+        return _map_parts(builder, lambda _: repeated(builder, values[0], _PART), empty)
 
     return _Vector(length.literal_value)(types.float32, length), generate
 
@@ -100,7 +94,7 @@ def add_scaled(typing: Any, total: Any, matrix: Any, row: Any, column: Any, fact
             _copy(builder, padded, address, left, matrix.dtype)
             builder.store(padded, source)
         entries = builder.load(builder.load(source), align=matrix.dtype.bitwidth // 8)
-        factors, fused = _repeated(builder, values[4]), ("contract",)
+        factors, fused = repeated(builder, values[4], _PART), ("contract",)
 
         def add(sums: Any, part: Any) -> Any:
             floats = part if is_float else builder.sitofp(part, _FLOATS)

@@ -39,6 +39,7 @@ class TrainPart(Stage):
     part: Literal["headings", "types"] = setting()
     seed: int = setting()
 
+    version = 2
     modules = ("tasks.record.train",)
 
     @property

@@ -5,7 +5,8 @@ from numba.core.base import BaseContext
 from scipy.sparse import random_array
 
 from tasks.kernels import compiled
-from tasks.kernels.quantisation import largest_magnitudes, rounded
+from tasks.kernels.best import places_outside
+from tasks.kernels.quantisation import largest_magnitude, rounded
 from tasks.kernels.sparse import sparse_product, transposed
 
 
@@ -50,7 +51,15 @@ def test_rounding_scales_each_group_by_its_largest_magnitude():
     values = np.random.default_rng(0).standard_normal((6, 37), np.float32)
     values[2:4], values[4:] = 0, -abs(values[4:])
     groups = np.arange(6, dtype=np.int32) // 2
-    assert (largest_magnitudes(values, groups) == abs(values).reshape(3, -1).max(1)).all()
+    assert largest_magnitude(values.ravel()) == abs(values).max()
     integers, scales = rounded(values, groups)
     assert abs(integers).reshape(3, -1).max(1).tolist() == [127, 0, 127]
     assert (abs(integers * scales[groups, None] - values) <= 0.501 * scales[groups, None]).all()
+
+
+@pytest.mark.parametrize("size", [0, 5, 64, 200])
+def test_places_outside_a_range_are_numpys(size):
+    values = np.random.default_rng(size).integers(-3, 4, size).astype(np.float32)
+    places = np.empty(size, np.int32)
+    found = places_outside(values, -2.0, 1.0, places)
+    assert places[:found].tolist() == np.flatnonzero((values < -2) | (values > 1)).tolist()

@@ -9,7 +9,7 @@ import numpy as np
 from tasks.base.arrays import Array, Floats, Ints
 from tasks.kernels.compiled import kernel
 from tasks.kernels.intrinsics import CACHE_LINE, prefetch
-from tasks.kernels.quantisation import largest_magnitudes
+from tasks.kernels.quantisation import largest_magnitude
 from tasks.kernels.simd import add_scaled, broadcast, store
 from tasks.members.linear.examples import Examples
 
@@ -19,7 +19,6 @@ _TILE_CITATIONS, _TILE_FEATURES = 128, 512
 # Rows a power of two apart would all fall in one set of the cache.
 _STRIDE = _TILE_FEATURES + 16
 _PREFETCH_DISTANCE = 96
-_ONE_GROUP = np.zeros(1, np.int32)
 
 
 class Block:
@@ -42,7 +41,7 @@ class Block:
 
 def scale_of(weights: Floats) -> float:
     """The smallest scale that fits one heading's weights into 16 bits."""
-    return max(float(largest_magnitudes(weights[None], _ONE_GROUP)[0]), 1e-9) / 32767
+    return max(float(largest_magnitude(weights)), 1e-9) / 32767
 
 
 @kernel

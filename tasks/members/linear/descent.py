@@ -8,13 +8,13 @@ cost of its class. The weights are ``Σ α y x`` and the gradient is ``y (w·x +
 import numpy as np
 
 from tasks.base.arrays import Array, Floats
-from tasks.kernels.best import nth_best
+from tasks.kernels.best import nth_best, places_outside
 from tasks.kernels.compiled import kernel
 from tasks.kernels.intrinsics import CACHE_LINE, prefetch
 from tasks.members.linear.examples import Examples, add_row, dot, shuffle
 
 _SAMPLED_RANK = 32
-_NEGLIGIBLE = 0.025
+_NEGLIGIBLE = 0.05
 _PREFETCHED_LINES = 8
 _CACHED_FEATURES = 1 << 18
 
@@ -38,16 +38,12 @@ def renew_working_set(
     """Overwrite the working set ``rows[:size]``, and return its new size.
 
     It holds the positives, the support vectors and every citation that scores above ``cutoff``.
-    ``rows`` needs one spare place, since writing every row spares a branch.
     """
     kept, floor = np.uint64(0), np.float32(cutoff)
     for place in range(size):
         row = rows[kept] = rows[place]
         kept += np.uint64((scores[row] <= floor) & ((signs[row] > 0) | (alphas[row] > 0)))
-    for row in range(len(scores)):
-        rows[kept] = row
-        kept += np.uint64(scores[row] > floor)
-    return np.int64(kept)  # type: ignore[return-value]
+    return np.int64(kept) + places_outside(scores, -np.inf, cutoff, rows[kept:])  # type: ignore[return-value]
 
 
 @kernel
@@ -126,7 +122,7 @@ def descend(
             sign, alpha, ridge = signs[row], alphas[row], ridges[np.uint8(signs[row] > 0)]
             score = dot(columns, values, starts[row], stops[row], weights)
             gradient = sign * (score + bias) - 1 + ridge * alpha
-            if alpha == 0 and gradient > tolerance:
+            if alpha == 0 and gradient > tolerance / 2:
                 continue
             rows[place], rows[kept] = rows[kept], row
             kept += 1

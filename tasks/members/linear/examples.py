@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tasks.base.arrays import Array, Floats, SparseRows
-from tasks.kernels.compiled import kernel
+from tasks.kernels.compiled import fast_kernel, kernel
 
 
 class Examples(NamedTuple):
@@ -36,7 +36,7 @@ def _squared_norms(starts: Array, stops: Array, values: Floats) -> Floats:
     return norms
 
 
-@kernel
+@fast_kernel
 def dot(columns: Array, values: Floats, start: int, stop: int, weights: Floats) -> np.float32:
     """The product of ``weights`` and the sparse row whose entries are ``start:stop``."""
     total = np.float32(0)

@@ -9,7 +9,7 @@ import numpy as np
 from tasks.base.arrays import Floats, Ints, SparseRows, counts_of, offsets_of
 from tasks.base.headings import Headings
 from tasks.io.arrays import load_mapped, save_mapped
-from tasks.kernels.compiled import kernel
+from tasks.kernels.best import places_outside
 from tasks.members.linear.solver import Solution
 
 _MAGNITUDE_SHIFT = 19
@@ -25,12 +25,12 @@ class Shard(NamedTuple):
     def of(cls, solutions: Iterable[Solution], width: int, prune: float) -> Self:
         """Keeps the weights that are larger than ``prune``."""
         columns, biases, rows = [], [], []
-        features, kept = np.empty(width + 1, np.int32), np.empty(width + 1, np.float32)
+        places = np.empty(width, np.int32)
         for heading, weights, bias in solutions:
-            size = _keep_large(weights, np.float32(prune), features, kept)
+            features = places[: places_outside(weights, -prune, prune, places)].copy()
             columns.append(heading)
             biases.append(bias)
-            rows.append((features[:size].copy(), kept[:size].copy()))
+            rows.append((features, weights.take(features)))
         return cls(np.array(columns, np.int32), _matrix(rows, width), np.array(biases, np.float32))
 
     def save(self, folder: Path, headings: Headings) -> None:
@@ -42,16 +42,6 @@ class Shard(NamedTuple):
     def load(cls, folder: Path, headings: Headings) -> Self:
         columns = headings.load_columns(folder / "headings.txt")
         return cls(columns, SparseRows.mapped(folder / "weights"), load_mapped(folder, "biases"))
-
-
-@kernel
-def _keep_large(weights: Floats, prune: np.float32, features: Ints, kept: Floats) -> int:
-    """Writing every weight spares a branch, and needs one spare place."""
-    size = np.uint64(0)
-    for feature in range(len(weights)):
-        features[size], kept[size] = feature, weights[feature]
-        size += np.uint64(abs(weights[feature]) > prune)
-    return np.int64(size)  # type: ignore[return-value]
 
 
 def _matrix(rows: Sequence[tuple[Ints, Floats]], width: int) -> SparseRows:

@@ -15,7 +15,7 @@ class TrainSvmShard(Stage):
     settings: SvmSettings = setting()
     shard: tuple[int, int] = setting()
 
-    version = 3
+    version = 4
     modules = ("tasks.members.linear.train",)
     priority = 40
 
@@ -36,7 +36,7 @@ class JoinSvm(MemberStage):
     settings: SvmSettings = setting()
     shards: tuple[TrainSvmShard, ...] = upstream(fingerprinted=False)
 
-    version = 3
+    version = 4
     modules = ("tasks.members.linear.shard", "tasks.members.linear.svm")
     priority = 40
 
