@@ -41,8 +41,11 @@ class FullRun(TrainingGoal):
 
     def plan(self) -> Stage:
         from pipeline.graph import plan_run
+        from pipeline.settings import describe_config
 
-        return self.plan_with(plan_run)
+        return self.plan_with(
+            lambda *inputs: plan_run(*inputs, profile=describe_config(self.config))
+        )
 
 
 class Drift(TrainingGoal):

@@ -144,8 +144,13 @@ def plan_systems(
 
 
 def plan_run(
-    settings: Settings, corpus: str | None, vocabulary: Path | None, workdir: Path
+    settings: Settings,
+    corpus: str | None,
+    vocabulary: Path | None,
+    workdir: Path,
+    profile: str = "",
 ) -> Stage:
+    """``profile`` is what the report calls the settings."""
     systems = plan_systems(settings, corpus, vocabulary, workdir)
     sources, settings = systems.sources, systems.settings
     scored = systems.each(settings.having(settings.systems)) + systems.with_outside()
@@ -158,7 +163,7 @@ def plan_run(
         papers = plan_papers(
             sources, scored, scores, settings.focus, settings.selection, settings.scoring
         )
-    report = plan_report(scores, papers, tuple(models.values()))
+    report = plan_report(scores, papers, tuple(models.values()), profile=profile)
     documents = (scores, report, papers) if papers else (scores, report)
     return Results(documents=documents, models=tuple(models.values()), names=tuple(models))
 

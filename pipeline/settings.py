@@ -185,11 +185,22 @@ def load_settings(config: str) -> Settings:
     return anchored
 
 
-def _read(path: Path) -> dict[str, Any]:
+def describe_config(config: str) -> str:
+    """A profile's name, or a file's with the profile that it extends."""
+    if config in profile_names():
+        return config
+    return f"{Path(config).name}, which extends {_parsed(Path(config)).get('extends', 'default')}"
+
+
+def _parsed(path: Path) -> dict[str, Any]:
     try:
-        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (ValueError, OSError) as error:
         raise SettingsError(f"{path} cannot be read as TOML in UTF-8: {error}.") from None
+
+
+def _read(path: Path) -> dict[str, Any]:
+    values = _parsed(path)
     base = values.pop("extends", None if path == PROFILES / "default.toml" else "default")
     if base is None:
         return values

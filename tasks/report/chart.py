@@ -45,6 +45,12 @@ _STYLE = {
     "lines.markerfacecolor": "none",
     "lines.markeredgewidth": 1.4,
 }
+_PAGE_COLOURS = {
+    "#ffffff": "paper",
+    "#e6e6e6": "line",
+    "#0072b2": "blue",
+    **dict.fromkeys(("#000000", "#222222", "#333333"), "ink"),
+}
 
 
 class Series(NamedTuple):
@@ -97,6 +103,13 @@ def render_chart(chart: Chart) -> str:
     # The groups' ids would repeat among a page's charts.
     body = re.sub(r'<g id="[^"]*"', "<g", drawn.getvalue().partition("<svg ")[2])
     return f'<svg role="img" aria-label="{escape(chart.title)}" {body}'
+
+
+def themed(svg: str) -> str:
+    """The chart in the colours of the page that holds it, which may be dark."""
+    for colour, variable in _PAGE_COLOURS.items():
+        svg = re.sub(f"(fill|stroke): {colour}", rf"\1: var(--{variable})", svg)
+    return svg
 
 
 def _figure(chart: Chart) -> Figure:

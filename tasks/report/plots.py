@@ -15,11 +15,11 @@ Json = Mapping[str, Any]
 _FREQUENCY_BINS = np.array([0, 1, 3, 10, 30, 100, 300, 1000, 3000, 10_000, 100_000])
 
 
-def precision_against_recall(curves: Json, systems: Json) -> Chart:
+def precision_against_recall(curves: Json, systems: Json, legend: Mapping[str, str]) -> Chart:
     series = [
-        Series(name, curves[name]["recall"], curves[name]["precision"], "line", point=point)
-        for name, scores in systems.items()
-        for point in [(scores["micro_r"], scores["micro_p"])]
+        Series(label, curves[name]["recall"], curves[name]["precision"], "line", point=point)
+        for name, label in legend.items()
+        for point in [(systems[name]["micro_r"], systems[name]["micro_p"])]
     ]
     return Chart("Precision against recall", Axis("Recall", 0, 1), Axis("Precision", 0, 1), series)
 

@@ -1,12 +1,20 @@
 """Luigi tasks that write ``report.html`` and ``drift.html``."""
 
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from tasks.base.task import Stage, lineage, upstream
+from tasks.base.task import Stage, lineage, setting, upstream
+from tasks.corpus import sample
+from tasks.corpus.task import ReadFile, ReadGroup, ReadVocabulary
 from tasks.io.files import link_file, read_json
-from tasks.members.task import MemberStage, Predict
+from tasks.members.registry import find
+from tasks.members.task import MemberStage, Predict, TrainMember
 from tasks.scoring.task import ScoreSystems, files_of
 from tasks.text.task import Sources
+
+if TYPE_CHECKING:
+    from tasks.report.systems import Origin, System
 
 
 class WriteReport(Stage):
@@ -17,23 +25,69 @@ class WriteReport(Stage):
     papers: Stage | None = upstream()
     drift: Stage | None = upstream()
     others: tuple[Stage, ...] = upstream()
+    profile: str = setting(fingerprinted=False)
 
     label = "report"
-    version = 3
+    version = 4
 
     def build(self, folder: Path) -> None:
         from tasks.report.page import render_report
 
+        stages = lineage(self)[:-1]
         page = render_report(
+            self._origin(stages),
             self.sources.open(),
-            [files_of(test) for test in self.tests],
+            [_described(test, stages) for test in self.tests],
             self.scores.folder,
-            # Once a stage is built, its shards may have been removed.
-            [stage.checkpoint.manifest() for stage in lineage(self)[:-1] if stage.complete()],
+            {
+                stage.checkpoint.name: stage.checkpoint.manifest() | {"branch": stage.branch}
+                for stage in stages
+                # Once a stage is built, its shards may have been removed.
+                if stage.complete()
+            },
             read_json(self.papers.folder / "papers.json") if self.papers else None,
             read_json(self.drift.folder / "drift.json") if self.drift else None,
         )
         (folder / "report.html").write_text(page, encoding="utf-8")
+
+    def _origin(self, stages: list[Stage]) -> "Origin":
+        from tasks.report.systems import Origin
+
+        files = [
+            file
+            for stage in stages
+            if isinstance(stage, ReadFile | ReadGroup)
+            for file in (stage.files if isinstance(stage, ReadGroup) else [stage.file])
+        ]
+        return Origin(
+            self.checkpoint.workdir.name,
+            self.scores.fingerprint,
+            self.profile,
+            [file.name for file in files],
+            files == [sample.BASELINE],
+            next((one.file.name for one in stages if isinstance(one, ReadVocabulary)), ""),
+        )
+
+
+def _described(test: Predict, stages: list[Stage]) -> "System":
+    from tasks.report.systems import System
+
+    files, member = files_of(test), test.member
+    declared = find(member.declared if isinstance(member, TrainMember) else test.system)
+    predicting = (one for one in stages if isinstance(one, Predict) and one.member == member)
+    return System(
+        files,
+        declared.summary if declared and not files.outside else "",
+        [given.system for given in test.inputs],
+        [] if files.outside else list(dict.fromkeys(_with_parts(member))),
+        [stage.checkpoint.name for stage in predicting],
+    )
+
+
+def _with_parts(stage: Stage) -> Iterator[str]:
+    yield stage.checkpoint.name
+    for part in stage.parts():
+        yield from _with_parts(part)
 
 
 def plan_report(
@@ -41,8 +95,9 @@ def plan_report(
     papers: Stage | None = None,
     others: tuple[Stage, ...] = (),
     drift: Stage | None = None,
+    profile: str = "",
 ) -> Stage:
-    """``others`` are further stages whose time and memory it shows."""
+    """``others`` are further stages whose costs it shows. ``profile`` names the settings."""
     return WriteReport(
         scores=scores,
         sources=scores.sources,
@@ -51,6 +106,7 @@ def plan_report(
         papers=papers,
         drift=drift,
         others=others,
+        profile=profile,
     )
 
 
@@ -60,7 +116,7 @@ class WriteDriftPage(Stage):
     studies: Stage = upstream()
 
     label = "drift-page"
-    version = 2
+    version = 3
 
     def build(self, folder: Path) -> None:
         from tasks.report.page import render_drift

@@ -208,6 +208,10 @@ def test_the_profile_runs_whole_with_that_years_qualifiers_and_then_offline(nlm,
     metrics = read_json(work / "latest/metrics.json")
     assert "concepts" in metrics["systems"]
     assert [metrics["splits"][split] for split in ("train", "test")] == [248, 31]
+    report = " ".join((work / "latest/report.html").read_text().split())
+    assert "work folder work," in report
+    assert "run.toml, which extends current" in report
+    assert "pubmed26n0004.xml.gz and pubmed26n0005.xml.gz, with MeSH 2026" in report
     (suggestion,) = Indexer.load(work / "latest").suggest(made(399, 1))
     assert "newly added" in [one.name for h in suggestion.headings for one in h.subheadings]
     publish(nlm, 6, made(1, 19, year=2026))

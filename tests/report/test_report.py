@@ -7,23 +7,22 @@ import matplotlib
 import pyarrow.parquet as pq
 import pytest
 from lxml import etree, html
-from selenium.webdriver.support.select import Select
 
 from tasks.base.citation import citation_table
 from tasks.base.task import Stage, setting
 from tasks.io.files import read_json, write_json
+from tasks.members.registry import declarations
 from tasks.mesh.vocabulary import Vocabulary
 from tasks.papers.settings import DriftSettings
 from tasks.papers.task import plan_drift_studies
 from tasks.report.chart import Axis, Chart, Series, render_chart
+from tasks.report.costs import costs
 from tasks.report.plots import learning_curves
-from tasks.report.tables import costs
 from tasks.report.task import plan_drift_page, plan_report
 from tasks.scoring.task import plan_scores
 from tasks.text.settings import FeatureSettings
 from tasks.text.task import plan_sources
 from tests import invented
-from tests.pipeline.service.browser import Browser
 from tests.scoring.run import SCORING, built_run, metalabeler_on
 from tests.stages import build, plan
 
@@ -52,8 +51,12 @@ def page(sources, drift):
 
 def test_every_part_is_there_and_nothing_is_fetched(page):
     sections = page.xpath("//section/@id")
-    assert len(sections) == 11
-    assert page.xpath("//@href | //@src") == ["data:,", *(f"#{id}" for id in sections)]
+    assert len(sections) == 12
+    assert page.xpath("//nav/a/@href") == [f"#{id}" for id in sections]
+    assert set(page.xpath("//@href | //@src")) <= {
+        "data:,",
+        *(f"#{id}" for id in page.xpath("//@id")),
+    }
     assert len(page.xpath("//svg")) == 8
     assert "Absent (0)" in text_of(page, "cnn-paper")
     assert "<b>three</b> strong words" in text_of(page, "cnn-paper")
@@ -86,28 +89,44 @@ def test_an_examples_hits_and_misses_are_its_gold_headings(page):
         assert {name.strip() for name in shown} == wanted[article.findtext("h3")]
 
 
-def test_the_heading_table_searches_sorts_and_changes_system_in_a_browser(sources, tmp_path):
+def test_it_says_what_each_system_is_and_why_rows_are_identical(page):
+    described = {
+        term.text: " ".join(term.getnext().text_content().split())
+        for term in page.xpath("//section[@id='systems']//dt")
+    }
+    assert described["svm"] == declarations()["svm"].summary
+    assert described["alone"] == f"{declarations()['improve-f'].summary} Builds on cnn-pre and svm."
+    assert described["llda"] == "Another indexer's output, read from a file."
+    assert "never saved" in described["mule"]
+    assert all(one.summary for one in declarations().values())
+    notes = [" ".join(note.text.split()) for note in page.find_class("twins")]
+    assert len(notes) == 1
+    assert re.match("svm and alone have identical .* beat svm .* so alone follows it", notes[0])
+
+
+def test_no_curve_is_drawn_twice(page, sources):
+    statistics = pq.read_table(built_run(sources).scores.folder / "selections/mule.parquet")
+    best = statistics.filter(statistics["best_overall"])["member"][0].as_py()
+    expected = {f"mule ≈ {best}", "svm", "svm-tuned", "metalabeler", "llda"} - {best}
+    for chart in page.xpath("//section[@id='trust']//svg")[::2]:
+        texts = {text.text for text in chart.iter("text")}
+        assert texts & {*built_run(sources).systems, *expected} == expected
+
+
+def rows_of(table):
+    return {row[0].text.strip(): [cell.text for cell in row[1:]] for row in table.find("tbody")}
+
+
+def test_each_systems_cpu_time_is_that_of_metrics_json(sources):
     run = built_run(sources)
-    rows = pq.read_table(run.scores.folder / "headings.parquet").to_pylist()
-    f = {(row["system"], row["name"]): f"{row['f']:.3f}" for row in rows}
-    with Browser(tmp_path) as browser:
-
-        def shown():
-            columns = (f"#heading-table tbody tr > :{end}-child" for end in ("first", "last"))
-            return list(zip(*map(browser.texts, columns), strict=True))
-
-        browser.get((build(plan_report(run.scores)).folder / "report.html").as_uri())
-        assert len(shown()) == 15
-        browser.one("#heading-more").click()
-        browser.one("[data-key=f] button").click()
-        assert len(shown()) == 40
-        assert [score for _, score in shown()] == sorted((f["mule", n] for n, _ in shown()))[::-1]
-        name = invented.DESCRIPTORS[1].name
-        browser.one("#heading-search").send_keys(", ".join(name.upper().split()[::-1]))
-        assert shown() == [(name, f["mule", name])]
-        Select(browser.one("#heading-system")).select_by_visible_text("vote2")
-        assert shown() == [(name, f["vote2", name])]
-        assert browser.get_log("browser") == []
+    page = page_of(plan_report(run.scores, run.papers))
+    systems = read_json(run.scores.folder / "metrics.json")["systems"]
+    own, *others = map(rows_of, page.xpath("//section[@id='costs']//table"))
+    assert {name: cells[0] for name, cells in own.items()} == {
+        name: f"{scores['train_cpu_s']:,.1f} s" for name, scores in systems.items()
+    }
+    assert not any(stages.keys() & systems.keys() for stages in others)
+    assert "metalabeler shares work with svm" in text_of(page, "costs")
 
 
 def test_networks_are_drawn_once_each_and_their_costs_add_up_by_stage():
@@ -125,12 +144,17 @@ def test_networks_are_drawn_once_each_and_their_costs_add_up_by_stage():
     ]
 
     labels = ["cnn-rand-2-humans", "cnn-rand", "cnn-rand-test-1-of-2", "cnn-rand-validation"]
-    rows = costs(
-        {"label": label, "cpu_s": size, "wall_s": size, "peak_memory_mb": size}
+    manifests = {
+        label: {"label": label, "branch": "", "cpu_s": size, "wall_s": size, "peak_memory_mb": size}
         for size, label in enumerate(labels, 1)
-    )
-    found = [(row["label"], row["cpu_s"], row["memory_mb"]) for row in rows]
-    assert found == [("cnn-rand predictions", 7, 4), ("cnn-rand", 3, 2)]
+    }
+    manifests["refitted"] = manifests["cnn-rand"] | {"branch": "-refit"}
+    rows = costs(manifests, [], {})["stages"]
+    assert [(row["label"], row["cpu_s"], row["memory_mb"]) for row in rows] == [
+        ("cnn-rand predictions", 7, 4),
+        ("cnn-rand", 3, 2),
+        ("cnn-rand (refit)", 2, 2),
+    ]
 
 
 class AwkwardSplits(Stage):
@@ -167,7 +191,7 @@ class AwkwardSplits(Stage):
 def test_users_text_stays_text_in_the_smallest_run(tmp_path):
     sources = plan_sources(AwkwardSplits(workdir=tmp_path), FeatureSettings())
     svm = plan("svm", sources)
-    report = plan_report(build(plan_scores(sources, (svm,), "svm", SCORING)))
+    report = plan_report(build(plan_scores(sources, (svm,), "svm", SCORING)), profile=MARKUP)
     shutil.rmtree(svm.member.shards[0].folder)
     report.run()
     page = html.fromstring((report.folder / "report.html").read_text(encoding="utf-8"))
@@ -175,6 +199,7 @@ def test_users_text_stays_text_in_the_smallest_run(tmp_path):
     assert MARKUP in page.xpath("//article/h3/text()")
     assert MARKUP in json.loads(page.get_element_by_id("heading-data").text)["name"]
     assert MARKUP in text_of(page, "corpus")
+    assert MARKUP in text_of(page, "origin")
     assert "No abstract−7" in text_of(page, "corpus")
     assert "People indexed 1 of" in text_of(page, "scores")
 
