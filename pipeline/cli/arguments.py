@@ -144,6 +144,36 @@ def _evaluate(parser: ArgumentParser) -> None:
     _output(parser)
 
 
+def _headings(parser: ArgumentParser) -> None:
+    _files(parser, "citations, whose own MeSH counts where they have any")
+    _model(parser)
+    rows = parser.add_argument_group(
+        "which headings (default: all; in a query, all but check tags)"
+    )
+    rows.add_argument("--top", metavar="N", type=_whole_number(1), help="the N commonest")
+    rows.add_argument(
+        "--only",
+        metavar="HEADING",
+        action="append",
+        default=[],
+        help="this one, by name, entry term or id; may be repeated",
+    )
+    rows.add_argument("--no-check-tags", action="store_true", help="not Humans, Adult and the like")
+    query = parser.add_argument_group("a pubmed or ovid query")
+    query.add_argument("--all", action="store_true", help="join the headings with AND, not OR")
+    query.add_argument("--major", action="store_true", help="find them only as major topics")
+    query.add_argument("--no-explode", action="store_true", help="leave out narrower headings")
+    _workers(parser)
+    parser.add_argument(
+        "-f",
+        "--format",
+        choices=("table", "csv", "json", "pubmed", "ovid"),
+        help="csv and json also list each heading's citations (default: by the output's suffix, "
+        "else table)",
+    )
+    _output(parser)
+
+
 def _convert(parser: ArgumentParser) -> None:
     _files(parser, "citations, with revisions and deletions applied in this order")
     _vocabulary(parser, "MeSH 2024")
@@ -190,6 +220,7 @@ def _clean(parser: ArgumentParser) -> None:
 _COMMANDS = {
     "predict": ("suggest headings for citations", _predict),
     "evaluate": ("score a model, or anyone's predictions, against gold headings", _evaluate),
+    "headings": ("count the citations under each heading, or make a search query", _headings),
     "convert": ("print citations as meshline reads them, as JSON Lines", _convert),
     "serve": ("start the web page and JSON service", _serve),
     "status": ("show which runs are done, running or failed", _status),
@@ -242,6 +273,10 @@ def _prediction_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--limit", metavar="N", type=_whole_number(1), help="keep at most the best N headings"
     )
+    _workers(parser)
+
+
+def _workers(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--workers", metavar="N", type=_whole_number(1, 1024), help="default: one for each core"
     )

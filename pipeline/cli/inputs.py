@@ -36,13 +36,17 @@ class Inputs:
         self._meter = meter
         self._unreadable = 0
 
-    def every_record(self, details: bool) -> Iterator[Citation]:
+    def every_record(
+        self, details: bool, resolver: HeadingResolver | None = None
+    ) -> Iterator[Citation]:
+        """With a ``resolver``, they have their headings and the rest of the record as ids."""
         for source in self._tracked():
             yield from read_citations(
                 source,
                 on_problem=self._report,
                 details=details,
-                parts=False,
+                resolver=resolver,
+                parts=resolver is not None,
                 columns=self._columns,
                 on_notice=tell,
             )

@@ -16,9 +16,13 @@ _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?(e[+-]?[0-9]+)?")
 
 def write(suggestions: Iterable[Suggestion], stream: BinaryIO, parts: Collection[str]) -> None:
     with spooled_rows(suggestions, parts) as rows:
-        # Excel takes a file for UTF-8 only when it has the byte order mark.
-        writer = csv.writer(codecs.getwriter("utf-8-sig")(stream))
-        writer.writerows(map(_as_text, row) for row in chain([rows.header], rows))
+        write_rows(chain([rows.header], rows), stream)
+
+
+def write_rows(rows: Iterable[Iterable[str]], stream: BinaryIO) -> None:
+    # Excel takes a file for UTF-8 only when it has the byte order mark.
+    writer = csv.writer(codecs.getwriter("utf-8-sig")(stream))
+    writer.writerows(map(_as_text, row) for row in rows)
 
 
 def _as_text(cell: str) -> str:

@@ -70,8 +70,8 @@ def read_entries(content: Content, options: ReadOptions) -> Iterator[Entry]:
 
 def _text_format(content: Content, options: ReadOptions) -> str:
     opening = content.opening
-    for kind, start in _OTHER_KINDS.items():
-        if re.match(start, content.head, re.DOTALL):
+    for kind, magic in _OTHER_KINDS.items():
+        if re.match(magic, content.head, re.DOTALL):
             raise InputError(
                 f"{content.name} is {kind}, which is no format that meshline reads; give the "
                 "title and abstract as plain text."
