@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Annotated, Any, Literal
 
@@ -11,8 +10,6 @@ from fastapi import APIRouter, Form, HTTPException, Path, Query, Request, Respon
 from pydantic import BaseModel, ConfigDict, Field
 from scipy.special import expit
 
-from pipeline.indexer import Indexer
-from pipeline.service.batcher import Batcher
 from pipeline.service.citation_routes import check_batch, json_response
 from pipeline.service.given import read_objects
 from pipeline.service.json_bodies import LimitedJsonRoute
@@ -20,11 +17,10 @@ from pipeline.service.limits import TEXT_LENGTH, Limits
 from pipeline.service.problems import too_large
 from pipeline.service.report import ReadingReport
 from pipeline.service.schemas import EXAMPLE, Text
+from pipeline.service.served import Served
 from tasks.base.citation import Citation
 from tasks.mesh.ids import uri_of
 from tasks.model.batching import citations_of
-from tasks.model.folder import MANIFEST
-from tasks.model.model import Model
 
 PROJECT = "meshline"
 
@@ -86,10 +82,8 @@ class AnnifBatchResults(AnnifResults):
     document_id: str | None
 
 
-def annif_routes(indexer: Indexer, batcher: Batcher, limits: Limits) -> APIRouter:
+def annif_routes(served: Served, limits: Limits) -> APIRouter:
     router = APIRouter(prefix="/v1", tags=["Annif"], route_class=LimitedJsonRoute)
-    project = _describe(indexer.model)
-    calibrated = indexer.model.member(indexer.model.default).calibrated
 
     async def subjects(
         documents: Sequence[tuple[str, dict[str, Any]]], options: AnnifOptions
@@ -98,12 +92,9 @@ def annif_routes(indexer: Indexer, batcher: Batcher, limits: Limits) -> APIRoute
 
         Annif ranks and cuts, whatever is assigned, and its scores lie between 0 and 1.
         """
-        report = ReadingReport()
-        # Annif's metadata is free-form, so it is read as a file's record is.
-        described = read_objects([{"title": None, **keys} for _, keys in documents], report.note)
-        citations = [
-            _with_text(one, text) for one, (text, _) in zip(described, documents, strict=True)
-        ]
+        report, model, batcher = ReadingReport(), served.indexer.model, served.batcher
+        calibrated = model.member(model.default).calibrated
+        citations = _citations(documents, report)
         suggestions = await batcher.suggest(citations, options.limit or 1, -math.inf, parts=False)
         found: list[list[object]] = []
         for suggestion in report.counting_unreadable_text(suggestions):
@@ -150,16 +141,16 @@ def annif_routes(indexer: Indexer, batcher: Batcher, limits: Limits) -> APIRoute
 
     @router.get("/projects")
     async def list_projects() -> dict[str, Any]:
-        return {"projects": [project]}
+        return {"projects": [_describe(served)]}
 
     @router.get("/projects/{project_id}")
     async def describe_a_project(project_id: ProjectId) -> dict[str, Any]:
         _check_project(project_id)
-        return project
+        return _describe(served)
 
     @router.get("/vocabs")
     async def list_vocabularies() -> dict[str, Any]:
-        return {"vocabs": [project["vocab"]]}
+        return {"vocabs": [_describe(served)["vocab"]]}
 
     return router
 
@@ -167,6 +158,14 @@ def annif_routes(indexer: Indexer, batcher: Batcher, limits: Limits) -> APIRoute
 def _check_project(project_id: str) -> None:
     if project_id != PROJECT:
         raise HTTPException(404, f"Project {project_id!r} not found; the only one is {PROJECT!r}.")
+
+
+def _citations(
+    documents: Sequence[tuple[str, dict[str, Any]]], report: ReadingReport
+) -> list[Citation]:
+    """From texts with their metadata, which is free-form and so is read as a file's record is."""
+    described = read_objects([{"title": None, **keys} for _, keys in documents], report.note)
+    return [_with_text(one, text) for one, (text, _) in zip(described, documents, strict=True)]
 
 
 def _with_text(described: Citation, text: str) -> Citation:
@@ -178,8 +177,8 @@ def _with_text(described: Citation, text: str) -> Citation:
     return replace(described, title=own.title, abstract=f"{own.abstract} {added}".strip())
 
 
-def _describe(model: Model) -> dict[str, Any]:
-    saved = datetime.fromtimestamp((model.folder / MANIFEST).stat().st_mtime, UTC)
+def _describe(served: Served) -> dict[str, Any]:
+    model = served.indexer.model
     size = len(model.vocabulary)
     return {
         "project_id": PROJECT,
@@ -189,5 +188,5 @@ def _describe(model: Model) -> dict[str, Any]:
         "vocab": {"vocab_id": "mesh", "languages": ["en"], "size": size, "loaded": True},
         "vocab_language": "en",
         "is_trained": True,
-        "modification_time": saved.isoformat(timespec="seconds"),
+        "modification_time": served.saved.isoformat(timespec="seconds"),
     }

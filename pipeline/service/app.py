@@ -8,20 +8,20 @@ from fastapi import FastAPI
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
-from pipeline.indexer import Indexer
 from pipeline.service.admission import Admission
 from pipeline.service.annif_routes import annif_routes
-from pipeline.service.batcher import Batcher
 from pipeline.service.citation_routes import citation_routes
 from pipeline.service.file_routes import file_routes, upload_limits
 from pipeline.service.guard import Guard
 from pipeline.service.limits import JSON_DEPTH, JSON_VALUES, MEGABYTE, TEXT_LENGTH, Limits
+from pipeline.service.mesh_routes import mesh_routes
 from pipeline.service.problems import DOCUMENTED, answer_errors
+from pipeline.service.served import Served
 
 _STATIC = Path(__file__).with_name("static")
 
 
-def create_app(indexer: Indexer, limits: Limits, hosts: Collection[str] | None) -> FastAPI:
+def create_app(served: Served, limits: Limits, hosts: Collection[str] | None) -> FastAPI:
     """``hosts`` are the names that the service answers to; None allows any."""
     # FastAPI's own pages for the OpenAPI document load their scripts from other sites.
     app = FastAPI(
@@ -35,10 +35,10 @@ def create_app(indexer: Indexer, limits: Limits, hosts: Collection[str] | None) 
         responses=DOCUMENTED,
         generate_unique_id_function=lambda route: route.name,
     )
-    batcher = Batcher(indexer)
-    app.include_router(citation_routes(indexer, batcher, limits))
-    app.include_router(file_routes(indexer, limits))
-    app.include_router(annif_routes(indexer, batcher, limits))
+    app.include_router(citation_routes(served, limits))
+    app.include_router(file_routes(served, limits))
+    app.include_router(mesh_routes(served))
+    app.include_router(annif_routes(served, limits))
 
     @app.get("/", include_in_schema=False)
     async def page() -> FileResponse:

@@ -7,9 +7,7 @@ from typing import Annotated
 import orjson
 from fastapi import APIRouter, Body, Response
 
-from pipeline.indexer import Indexer
 from pipeline.output import FORMATS
-from pipeline.service.batcher import Batcher
 from pipeline.service.explain import explain
 from pipeline.service.given import given_citations
 from pipeline.service.json_bodies import LimitedJsonRoute
@@ -23,8 +21,10 @@ from pipeline.service.schemas import (
     SuggestRequest,
     SystemScores,
 )
+from pipeline.service.served import Served
 from tasks.mesh.labels import CHECK_TAGS
-from tasks.model.model import Model
+
+_VERSION = version("meshline")
 
 
 def json_response(content: object, headers: Mapping[str, str] | None = None) -> Response:
@@ -37,9 +37,8 @@ def check_batch(citations: Sized, limits: Limits) -> None:
         raise too_large(f"A batch of {len(citations):,}", f"{limits.batch_citations:,} citations")
 
 
-def citation_routes(indexer: Indexer, batcher: Batcher, limits: Limits) -> APIRouter:
+def citation_routes(served: Served, limits: Limits) -> APIRouter:
     router = APIRouter(prefix="/api", tags=["Citations"], route_class=LimitedJsonRoute)
-    facts = _describe(indexer.model, limits)
 
     @router.post("/suggest", response_model=Results)
     async def suggest_headings(request: SuggestRequest) -> Response:
@@ -47,7 +46,9 @@ def citation_routes(indexer: Indexer, batcher: Batcher, limits: Limits) -> APIRo
         check_batch(request.citations, limits)
         notices: list[str] = []
         citations = given_citations(request.citations, notices.append, "citations")
-        found = await batcher.suggest(citations, request.limit, request.threshold, request.system)
+        found = await served.batcher.suggest(
+            citations, request.limit, request.threshold, request.system
+        )
         answer = {"results": [suggestion.to_dict() for suggestion in found]}
         return json_response({**answer, "notices": notices} if notices else answer)
 
@@ -56,20 +57,25 @@ def citation_routes(indexer: Indexer, batcher: Batcher, limits: Limits) -> APIRo
         """One citation's headings and near misses, with their reasons and places in the tree."""
         notices: list[str] = []
         (citation,) = given_citations([given], notices.append)
-        return explain(indexer, citation, notices)
+        return explain(served.indexer, citation, notices)
 
     @router.get("/model")
     async def describe_the_model() -> ModelFacts:
         """Answers as soon as the service is ready, so it also serves as a health check."""
-        return facts
+        return _describe(served, limits)
 
     return router
 
 
-def _describe(model: Model, limits: Limits) -> ModelFacts:
+def _describe(served: Served, limits: Limits) -> ModelFacts:
+    model = served.indexer.model
     scored = model.scores.get("systems", {})
     return ModelFacts(
-        version=version("meshline"),
+        version=_VERSION,
+        name=model.folder.name,
+        digest=served.digest,
+        can_learn=served.learn_into is not None,
+        learned_citations=0,
         mesh_year=model.mesh_year,
         training_citations=model.training_size,
         first_year=model.first_year,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from pipeline.indexed_batch import IndexedBatch
 from pipeline.indexer import Indexer
-from pipeline.service.places import places_of
+from pipeline.service.places import parts_of, places_of
 from pipeline.service.reasons import closest_citations, heaviest_words, term_matches
 from pipeline.service.schemas import ExplainedHeading, Explanation, Record
 from pipeline.service.spans import LocatedText
@@ -49,6 +49,7 @@ def explain(indexer: Indexer, citation: Citation, notices: Sequence[str] = ()) -
             **heading.to_dict(),
             assigned=heading in assigned.headings,
             places=places_of(model.vocabulary, column),
+            parts=parts_of(model, column),
             matches=term_matches(reasons[column], text),
             words=heaviest_words(model, reasons[column], text),
             votes=len(reasons[column].similar),

@@ -15,14 +15,15 @@ from fastapi import APIRouter, Depends, File, Query, Response, UploadFile
 from fastapi.responses import StreamingResponse
 from pydantic import AfterValidator, BaseModel, Field, WithJsonSchema
 
-from pipeline.indexer import Indexer
 from pipeline.output import FORMATS, write_suggestions
 from pipeline.service.batcher import in_pieces
+from pipeline.service.file_details import FileDetails, nearest_format
 from pipeline.service.limits import MEGABYTE, Limits
 from pipeline.service.problems import too_large, writing_temporary_files
 from pipeline.service.report import REPORT_HEADER
 from pipeline.service.reviewed import reviewed, reviewed_parts
 from pipeline.service.schemas import Choice, FileContents, GivenCitation
+from pipeline.service.served import Served
 from pipeline.service.uploads import FormParts, Uploads
 from pipeline.suggestion import Suggestion
 from tasks.base.errors import InputError
@@ -49,6 +50,14 @@ def _known_format(format: str) -> str:
 # Swagger UI offers a file chooser in a list only for this spelling of the type.
 Binary = Annotated[UploadFile, WithJsonSchema({"type": "string", "format": "binary"})]
 Files = Annotated[list[Binary], File(description="Citations in any input format, read in order.")]
+Records = Annotated[
+    UploadFile,
+    File(
+        description="JSON: for each citation of `/api/read`, a list of `[ui, score]`, or null to "
+        "leave it out, or a result as `/api/suggest` gives it. A result may also have `reviewed`, "
+        "true or false, and `rejected`, the names of headings that were taken away."
+    ),
+]
 FormatName = Annotated[
     str, AfterValidator(_known_format), Field(json_schema_extra={"enum": [*FORMATS]})
 ]
@@ -62,6 +71,10 @@ class ReadQuery(BaseModel, extra="forbid"):
         [], description="The column that holds a part of the citations, as `title=NAME`."
     )
     strict: bool = Field(False, description=_STRICT)
+
+
+class DetailsQuery(ReadQuery):
+    details: bool = Field(False, description="Also give authors, own headings and reviews.")
 
 
 class ExportQuery(ReadQuery):
@@ -79,13 +92,14 @@ def upload_limits(limits: Limits) -> dict[str, int]:
     return {"/api/index": size, "/api/read": size, "/api/export": 2 * size}
 
 
-def file_routes(indexer: Indexer, limits: Limits) -> APIRouter:
+def file_routes(served: Served, limits: Limits) -> APIRouter:
     router = APIRouter(prefix="/api", tags=["Files"])
     download: dict[str, Any] = {"response_class": StreamingResponse, "responses": _REPORTED}
 
     @router.post("/index", dependencies=[Depends(FormParts())], **download)
     def index_a_file(file: Files, query: Annotated[IndexQuery, Query()]) -> Response:
         """The file that `meshline predict` would write."""
+        indexer = served.indexer
         choice = query.model_dump(include=set(Choice.model_fields))
         indexer.model.system(query.system)
         trial, uploads = (Uploads(file, query.column, limits, query.strict) for _ in range(2))
@@ -98,46 +112,58 @@ def file_routes(indexer: Indexer, limits: Limits) -> APIRouter:
         return _download(counted, indexer.model.record_parts, uploads, query.format)
 
     @router.post("/read", dependencies=[Depends(FormParts())], response_model=FileContents)
-    def read_a_file(file: Files, query: Annotated[ReadQuery, Query()]) -> Response:
+    def read_a_file(file: Files, query: Annotated[DetailsQuery, Query()]) -> Response:
         """The file's citations, ready for `/api/suggest`, and its unreadable records."""
         uploads = Uploads(file, query.column, limits, query.strict)
-
-        def write(answer: BinaryIO) -> None:
-            answer.write(b'{"citations":[')
-            for number, citation in enumerate(uploads.citations(details=False)):
-                given = {key: getattr(citation, key) for key in GivenCitation.model_fields}
-                answer.write(b"," * bool(number) + orjson.dumps(given))
-            answer.write(b"]," + orjson.dumps(uploads.report.model_dump())[1:])
-
-        return StreamingResponse(_written(write), media_type="application/json")
+        details = FileDetails(served.indexer.model) if query.details else None
+        content = _written(lambda answer: _write_contents(answer, uploads, details))
+        return StreamingResponse(content, media_type="application/json")
 
     @router.post("/export", dependencies=[Depends(FormParts("headings"))], **download)
     def export_reviewed_headings(
         file: Files,
-        headings: Annotated[
-            UploadFile,
-            File(
-                description="JSON: for each citation of `/api/read`, a result as `/api/suggest` "
-                "gives it, or a list of `[ui, score]`."
-            ),
-        ],
+        headings: Records,
         query: Annotated[ExportQuery, Query()],
     ) -> Response:
         """The file with headings of your choosing, such as suggestions after review."""
-        if (headings.size or 0) > limits.upload_bytes:
-            raise too_large("The file of headings", f"{limits.upload_bytes / MEGABYTE:g} MB")
         uploads = Uploads(file, query.column, limits, query.strict)
         citations = uploads.citations(FORMATS[query.format].details)
-        model, chosen = indexer.model, headings.file.read()
+        model, chosen = served.indexer.model, _content(headings, limits)
         suggestions = reviewed(model, citations, chosen)
         return _download(suggestions, reviewed_parts(model, chosen), uploads, query.format)
 
     return router
 
 
+def _content(headings: UploadFile, limits: Limits) -> bytes:
+    if (headings.size or 0) > limits.upload_bytes:
+        raise too_large("The file of headings", f"{limits.upload_bytes / MEGABYTE:g} MB")
+    return headings.file.read()
+
+
+def _write_contents(answer: BinaryIO, uploads: Uploads, details: FileDetails | None) -> None:
+    """As ``FileContents``."""
+    rest: dict[str, Any] = {}
+    answer.write(b'{"citations":[')
+    citations = uploads.citations(bool(details), details.own.resolver if details else None)
+    for number, citation in enumerate(citations):
+        given = {key: getattr(citation, key) for key in GivenCitation.model_fields}
+        if details:
+            given |= details.of(citation)
+        if details and not number:
+            rest["format"] = nearest_format(citation, uploads.files[0].filename or "")
+        answer.write(b"," * bool(number) + orjson.dumps(given))
+    if details:
+        rest |= {"names": details.names, "digest": uploads.digest()}
+        uploads.report.notices += details.notices()
+    answer.write(b"]," + orjson.dumps(uploads.report.model_dump() | rest)[1:])
+
+
 def _download(
     suggestions: Iterable[Suggestion], parts: Collection[str], uploads: Uploads, format: str
 ) -> Response:
+    if format == "bioasq":
+        suggestions = uploads.report.counting_unlabelled(suggestions)
     content = _written(lambda answer: write_suggestions(suggestions, answer, format, parts))
     only_name = uploads.files[0].filename if len(uploads.files) == 1 else None
     name = quote(f"{PurePath(only_name or 'citations').stem}-mesh{FORMATS[format].suffix}", safe="")

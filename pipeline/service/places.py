@@ -1,9 +1,10 @@
-"""A heading's places in the MeSH tree, spelled out."""
+"""A heading's places in the MeSH tree, spelled out, and in a record."""
 
 from itertools import accumulate
 
 from pipeline.service.schemas import Descriptor, Place
 from tasks.mesh.vocabulary import Vocabulary
+from tasks.model.model import Model
 
 # The top level of the tree has no descriptors.
 CATEGORIES = {
@@ -35,6 +36,18 @@ def places_of(vocabulary: Vocabulary, column: int) -> list[Place]:
         )
         for tree in sorted(vocabulary.trees[column])
     ]
+
+
+def parts_of(model: Model, column: int) -> list[str]:
+    """The lists of this model's records in which the descriptor belongs."""
+    categories = {tree[:1] for tree in model.vocabulary.trees[column]}
+    if categories == {"V"} and "publication_types" in model.record_parts:
+        return ["publication_types"]
+    chemicals = model.record.chemicals if model.record else None
+    is_substance = chemicals is not None and (
+        "D" in categories or model.headings.entries[column] in chemicals.numbers
+    )
+    return ["headings", "substances"] if is_substance else ["headings"]
 
 
 def _ancestors(vocabulary: Vocabulary, tree: str) -> list[Descriptor]:

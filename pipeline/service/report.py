@@ -45,6 +45,22 @@ class ReadingReport(BaseModel, json_schema_serialization_defaults_required=True)
             cause = "the model knows too few words of the text, which may not be in English"
             self.notices.insert(0, f"{counted(count, 'citation')} got no headings: {cause}.")
 
+    def counting_unlabelled(self, suggestions: Iterable[Suggestion]) -> Iterator[Suggestion]:
+        """Passes them on, then puts first a notice of those that BioASQ's format cannot hold."""
+        emptied = filled = 0
+        for one in suggestions:
+            if not one.headings:
+                is_emptied = bool(one.reviewed or one.rejected)
+                emptied, filled = emptied + is_emptied, filled + (not is_emptied)
+            yield one
+        demand = "BioASQ demands a label for every citation."
+        if filled:
+            given = f"{counted(filled, 'citation')} with no heading got a likely one in the file"
+            self.notices.insert(0, f"{demand} So {given}.")
+        if emptied:
+            left = f"{counted(emptied, 'reviewed citation')} with none"
+            self.notices.insert(0, f"{demand} The file has {left}; add one before you submit it.")
+
     def header(self) -> dict[str, str]:
         """As JSON, less its last lines if it would be too long for a proxy."""
         report = self.model_dump()

@@ -9,7 +9,6 @@ from pydantic import BaseModel, FiniteFloat, TypeAdapter, ValidationError
 from pipeline.suggestion import Heading, Label, Subheading, Suggestion
 from tasks.base.citation import Citation
 from tasks.base.errors import InputError
-from tasks.mesh.labels import QUALIFIER_NAMES
 from tasks.model.model import Model
 
 
@@ -38,6 +37,8 @@ class _Record(BaseModel):
     headings: list[_Heading]
     publication_types: list[_Label] | None = None
     substances: list[_Label] | None = None
+    reviewed: bool | None = None
+    rejected: list[str] = []
 
 
 def _bracketed(depth: int) -> bytes:
@@ -48,7 +49,7 @@ def _bracketed(depth: int) -> bytes:
 
 _PAIRS = TypeAdapter(list[tuple[str, FiniteFloat]])
 _OPENING = re.compile(rb"\s*+\[\s*+(?P<last>\]\s*\Z)?")
-_ROW = re.compile(rb"\s*+(%b)\s*+(?:,|(?P<last>\]\s*\Z))" % _bracketed(5))
+_ROW = re.compile(rb"\s*+(null|%b)\s*+(?:,|(?P<last>\]\s*\Z))" % _bracketed(5))
 _ROW_BYTES = 2_000_000
 """Room for every descriptor of MeSH."""
 
@@ -59,11 +60,14 @@ def reviewed_parts(model: Model, headings: bytes) -> Collection[str]:
 
 
 def reviewed(model: Model, citations: Iterable[Citation], headings: bytes) -> Iterator[Suggestion]:
-    """``headings`` is a JSON list with a result, or a list of ``[ui, score]``, for each."""
+    """``headings`` is a JSON list with a result, or a list of ``[ui, score]``, for each.
+
+    A citation that has null there is left out.
+    """
     parts, read, given = reviewed_parts(model, headings), 0, 0
-    for citation, chosen in zip_longest(citations, rows_of(headings)):
+    for citation, row in zip_longest(citations, enumerate(rows_of(headings), 1)):
         read += citation is not None
-        given += chosen is not None
+        given, chosen = row or (given, None)
         if citation is None:
             raise InputError(
                 f"The file has {read:,} citations but the headings are for more; give one list "
@@ -78,13 +82,15 @@ def reviewed(model: Model, citations: Iterable[Citation], headings: bytes) -> It
         )
 
 
-def rows_of(text: bytes) -> Iterator[_Record]:
+def rows_of(text: bytes) -> Iterator[_Record | None]:
     """Parses one citation's at a time, since the whole would take ten times its size."""
     found = _OPENING.match(text)
     while found and not found["last"]:
         if found := _ROW.match(text, found.end(), found.end() + _ROW_BYTES):
             try:
-                if found[1].startswith(b"{"):
+                if found[1] == b"null":
+                    yield None
+                elif found[1].startswith(b"{"):
                     yield _Record.model_validate_json(found[1])
                 else:
                     pairs = _PAIRS.validate_json(found[1])
@@ -101,15 +107,12 @@ def rows_of(text: bytes) -> Iterator[_Record]:
 def _suggestion(
     model: Model, parts: Collection[str], citation: Citation, chosen: _Record
 ) -> Suggestion:
-    columns, names = model.headings.numbers, model.vocabulary.names
     headings = []
     for one in chosen.headings:
-        if (ui := one.ui) not in columns:
-            raise InputError(f"The model's vocabulary has no {ui[:20]!r}; give descriptor ids.")
-        pairs = list(map(_subheading, one.subheadings or ()))
+        pairs = [_subheading(model, pair) for pair in one.subheadings or ()]
         major = one.major or any(pair.major for pair in pairs)
         headings.append(
-            Heading(ui, names[columns[ui]], one.score).having(
+            Heading(one.ui, descriptor_name(model, one.ui), one.score).having(
                 major if "major" in parts else None, pairs if "subheadings" in parts else None
             )
         )
@@ -123,10 +126,18 @@ def _suggestion(
         model.commonest_heading,
         publication_types=types if "publication_types" in parts else None,
         substances=substances if "substances" in parts else None,
+        reviewed=chosen.reviewed,
+        rejected=chosen.rejected,
     )
 
 
-def _subheading(given: _Subheading) -> Subheading:
-    if not (name := QUALIFIER_NAMES.get(given.ui, given.name)):
+def descriptor_name(model: Model, ui: str) -> str:
+    if ui not in model.headings.numbers:
+        raise InputError(f"The model's vocabulary has no {ui[:20]!r}; give descriptor ids.")
+    return model.name_of(ui)
+
+
+def _subheading(model: Model, given: _Subheading) -> Subheading:
+    if not (name := model.vocabulary.qualifier_names.get(given.ui, given.name)):
         raise InputError(f"MeSH has no subheading {given.ui[:20]!r}; give its id or its name.")
     return Subheading(given.ui, name, given.score, given.major)

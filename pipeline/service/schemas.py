@@ -63,6 +63,10 @@ CitationObject = Annotated[
 ]
 """Described as a ``GivenCitation``, and checked as one once its keys have been read."""
 Notices = Annotated[list[str], Field(description="Such as an unused key that looks like text.")]
+Parts = Annotated[
+    list[str],
+    Field(description="Where a record lists it: `headings`, `publication_types`, `substances`."),
+]
 Unreadable = Annotated[
     bool, Field(description="True if the model knows too few of its words to give headings.")
 ]
@@ -175,6 +179,7 @@ class ExplainedHeading(Heading):
 
     assigned: bool = Field(description="False for a near miss.")
     places: list[Place]
+    parts: Parts
     matches: list[Span] = Field(description="Where the text has its name or an entry term.")
     words: list[Word] = Field(description="The words that weighed most, heaviest first.")
     votes: int = Field(description="How many of the nearest training citations carry it.")
@@ -193,10 +198,70 @@ class Explanation(Record):
     notices: Notices
 
 
-class FileContents(ReadingReport):
-    """The citations in the files, in order."""
+class DetailedCitation(GivenCitation):
+    """With `details`, a citation also has those of these keys that are not empty."""
 
-    citations: list[GivenCitation]
+    authors: list[str] = []
+    keywords: list[str] = Field([], description="The record's own.")
+    mesh: list[str] = Field([], description="The descriptor ids that the file gives it.")
+    major: list[str] = Field([], description="The major topics among those.")
+    review: Result | None = Field(None, description="Its record, if the file marks it reviewed.")
+
+
+class FileContents(ReadingReport):
+    """The citations in the files, in order. The other keys come with `details`."""
+
+    citations: list[DetailedCitation]
+    names: dict[str, str] = Field({}, description="Of the descriptors in any `mesh`.")
+    format: str | None = Field(None, description="The output format most like the first file's.")
+    digest: str | None = Field(None, description="The same whenever the files' bytes are.")
+
+
+class Match(Descriptor):
+    """A descriptor or a supplementary concept."""
+
+    term: str | None = Field(default=None, description="The entry term that matched.")
+    parts: Parts
+    places: list[Place] = []
+    qualifiers: list[Descriptor] = Field(default=[], description="The subheadings it may take.")
+    qualifiers_known: bool = Field(
+        default=False, description="False if the vocabulary does not say, so that all are listed."
+    )
+
+
+class Matches(BaseModel):
+    """Best first."""
+
+    matches: list[Match]
+
+
+class QueryRequest(BaseModel):
+    """Headings to search for."""
+
+    model_config = ConfigDict(
+        extra="forbid", json_schema_extra={"examples": [{"headings": ["D006801"]}]}
+    )
+
+    headings: list[str] = Field(description="Descriptor ids.")
+    require_all: bool = Field(False, description="Join them with AND, not OR.")
+    explode: bool = Field(True, description="Include the headings below each in the tree.")
+    major: bool = Field(False, description="Only as major topics.")
+
+
+class Queries(BaseModel):
+    """One search in two query languages."""
+
+    pubmed: str
+    ovid: str
+
+
+class Learned(BaseModel):
+    """What the model was taught."""
+
+    citations: int = Field(description="In this request.")
+    total: int = Field(description="In all, with a citation that was taught again counted once.")
+    f_before: float | None = Field(description="Micro-F by cross-validation; null with too few.")
+    f_after: float | None
 
 
 class SystemScores(BaseModel):
@@ -212,6 +277,10 @@ class ModelFacts(BaseModel):
     """What the model was trained on, how it scored, and what the service accepts."""
 
     version: str = Field(description="meshline's version.")
+    name: str = Field(description="Which model this is.")
+    digest: str = Field(description="Changes whenever the model does.")
+    can_learn: bool = Field(description="Whether the service was started with `--learn-into`.")
+    learned_citations: int = Field(description="How many it was taught after its training.")
     mesh_year: int | None
     training_citations: int
     first_year: int | None = Field(description="Of the training citations.")

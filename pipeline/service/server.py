@@ -5,27 +5,32 @@ import socket
 import sys
 from contextlib import suppress
 from ipaddress import ip_address
+from pathlib import Path
 
 import uvicorn
 
 from pipeline.indexer import Indexer
 from pipeline.service.app import create_app
-from pipeline.service.explain import explain
 from pipeline.service.limits import Limits
-from pipeline.service.schemas import EXAMPLE
-from tasks.base.citation import Citation
+from pipeline.service.served import Served
 from tasks.base.errors import SettingsError
 
 
-def serve(indexer: Indexer, host: str = "127.0.0.1", port: int = 8000) -> None:
-    """Serve until interrupted. Port 0 takes a free one; standard error gets the address."""
+def serve(
+    indexer: Indexer, host: str = "127.0.0.1", port: int = 8000, learn_into: Path | None = None
+) -> None:
+    """Serve until interrupted. Port 0 takes a free one; standard error gets the address.
+
+    With ``learn_into`` the service learns from corrections, and saves the new model there.
+    """
     with listen(host, port) as listener:
-        server = prepare_server(indexer, listener, host, Limits())
+        server = prepare_server(Served(indexer, learn_into), listener, host, Limits())
         # The model's many long-lived objects would make each full collection a slow request.
         gc.collect()
         gc.freeze()
         if not _is_loopback(listener):
-            print("Anyone who can reach this port can use it: there is no login.", file=sys.stderr)
+            use = "use it and teach it" if learn_into else "use it"
+            print(f"Anyone who can reach this port can {use}: there is no login.", file=sys.stderr)
         print(f"Serving on {url_of(listener)} (Ctrl-C stops)", file=sys.stderr, flush=True)
         with suppress(KeyboardInterrupt):
             server.run([listener])
@@ -52,15 +57,11 @@ def url_of(listener: socket.socket) -> str:
 
 
 def prepare_server(
-    indexer: Indexer, listener: socket.socket, host: str, limits: Limits
+    served: Served, listener: socket.socket, host: str, limits: Limits
 ) -> uvicorn.Server:
-    """Loads and compiles all that a request needs, so that the first is as fast as any."""
-    # From here on, the model's folder may be overwritten or removed.
-    indexer.model.load_all()
-    explain(indexer, Citation(**EXAMPLE))
     own_names = {"localhost", "127.0.0.1", "::1", listener.getsockname()[0], host.lower()}
     config = uvicorn.Config(
-        create_app(indexer, limits, own_names if _is_loopback(listener) else None),
+        create_app(served, limits, own_names if _is_loopback(listener) else None),
         http="httptools",
         ws="none",
         lifespan="off",

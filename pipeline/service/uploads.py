@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 
+import xxhash
 from anyio.from_thread import check_cancelled
 from fastapi import Request, UploadFile
 
@@ -12,6 +14,7 @@ from pipeline.service.report import ReadingReport
 from tasks.base.citation import Citation
 from tasks.base.errors import InputError
 from tasks.corpus.formats.column_names import parse_columns
+from tasks.corpus.names import HeadingResolver
 from tasks.corpus.reading import read_citations
 
 
@@ -51,7 +54,18 @@ class Uploads:
         self._records = 0
         self.report = ReadingReport()
 
-    def citations(self, details: bool) -> Iterator[Citation]:
+    def digest(self) -> str:
+        """Of the files' bytes, in order."""
+        digest = xxhash.xxh3_128()
+        for file in self.files:
+            file.file.seek(0)
+            for block in iter(partial(file.file.read, 1 << 20), b""):
+                digest.update(block)
+        return digest.hexdigest()
+
+    def citations(
+        self, details: bool, resolver: HeadingResolver | None = None
+    ) -> Iterator[Citation]:
         """To be called once. ``report`` is whole when the last has been taken."""
         self._records = characters = 0
         for file in self.files:
@@ -63,6 +77,7 @@ class Uploads:
                 on_problem=self._note_problem,
                 max_bytes=self._limits.unpacked_bytes,
                 details=details,
+                resolver=resolver,
                 columns=self._columns,
                 on_notice=self.report.note,
             )

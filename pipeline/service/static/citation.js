@@ -1,110 +1,116 @@
-// One citation beside its headings. Opening a heading marks the words behind it in the text.
+// One citation beside its record, which the user edits here.
 
-import { byId, counted, element, fill, sourceOf } from "./dom.js";
-import { mark, marked } from "./marks.js";
-import { NOT_UNDERSTOOD, isTooNew } from "./model.js";
-import { LISTS, asMedline, inReadingOrder } from "./record.js";
-import { why } from "./why.js";
+import { byId, counted, element, fill } from "./dom.js";
+import { CERTAIN, find, withLabel } from "./edits.js";
+import { NOT_UNDERSTOOD, gives, model } from "./model.js";
+import { announce } from "./notices.js";
+import { LISTS, inReadingOrder, withoutReasons } from "./record.js";
+import { HeadingRow, LabelRow } from "./rows.js";
+import { showSource, showText } from "./text.js";
 
-export function showCitation(model, job, row, explanation) {
-  const { headings, neighbours, unreadable, notices } = explanation;
-  const citation = job.citations[row];
-  const assigned = inReadingOrder(model, headings.filter((heading) => heading.assigned));
-  const missed = headings.filter((heading) => !heading.assigned);
-  const toggles = new Map();
-  const substanceBoxes = new Map();
+const lacking = (labels, others) => others.filter(({ ui }) => !labels.some((label) => label.ui === ui));
 
-  function open(opened) {
-    for (const [heading, toggle] of toggles) {
-      const isOpen = heading === opened;
-      toggle.setAttribute("aria-expanded", String(isOpen));
-      fill(toggle.nextSibling, isOpen && why(citation, heading, neighbours)).hidden = !isOpen;
+/** The suggested labels, as edited if they were, and then those that were added. */
+const together = (kept = [], suggested = []) =>
+  [...suggested.map((label) => kept.find(({ ui }) => ui === label.ui) ?? label), ...lacking(suggested, kept)];
+
+export class CitationView {
+  #rows = [];
+  #opening;
+
+  constructor(job, row, explanation) {
+    Object.assign(this, { job, row, explanation, citation: job.citations[row] });
+    const [record, suggested] = [job.record(row), job.suggested[row]];
+    const listed = inReadingOrder(together(record.headings, suggested.headings));
+    const missed = lacking(listed, explanation.headings).map(withoutReasons);
+    fill(byId("assigned"), listed.map((label) => this.#newRow("headings", label).item));
+    fill(byId("missed"), missed.map((label) => this.#newRow("headings", label).item));
+    fill(byId("other-parts"), Object.entries(LISTS).map(([part, caption]) => element("section", {},
+      element("h2", { id: `${part}-caption` }, caption),
+      element("ul", { id: part, class: "headings", "aria-labelledby": `${part}-caption` },
+        gives(part) && together(record[part], suggested[part]).map((label) => this.#newRow(part, label).item)))));
+    byId("near").hidden = !missed.length;
+    byId("assigned-help").textContent = explanation.unreadable ? NOT_UNDERSTOOD : help(suggested.headings, missed);
+    showSource(this.citation, job.names, explanation);
+    this.#markText();
+    this.update();
+  }
+
+  #rowOf(part, ui) {
+    return this.#rows.find((row) => row.part === part && row.label.ui === ui);
+  }
+
+  #newRow(part, label) {
+    const explained = find(this.explanation, part, label.ui);
+    this.#rows.push(part === "headings" ? new HeadingRow(this, label, explained) : new LabelRow(this, part, label, explained));
+    return this.#rows.at(-1);
+  }
+
+  #rowFor(part, label) {
+    if (!this.#rowOf(part, label.ui)) byId(part === "headings" ? "assigned" : part).append(this.#newRow(part, label).item);
+    return this.#rowOf(part, label.ui);
+  }
+
+  /** Brings the controls up to date with the job, and leaves the focus where it is. */
+  update() {
+    const [review, record] = [this.job.reviews[this.row], this.job.record(this.row)];
+    for (const part of ["headings", ...Object.keys(LISTS).filter(gives)]) {
+      for (const label of record[part] ?? []) this.#rowFor(part, label);
     }
-    const overview = { matches: assigned.flatMap((heading) => heading.matches), words: [] };
-    showText(citation, opened ?? overview);
+    for (const row of this.#rows) row.update(review, record);
+    const count = record.headings.length;
+    byId("assigned-caption").textContent = count ? counted(count, review.record ? "heading" : "suggested heading") : "No headings";
+    byId("reviewed").checked = review.done;
+    byId("reset").hidden = !review.record;
   }
 
-  function checkbox(part, label, name) {
-    const box = element("input", {
-      type: "checkbox",
-      "aria-label": `Keep ${name}`,
-      change: () => job.review(row, part, label, box.checked),
-    });
-    box.checked = job.keeps(row, part, label.ui);
-    return box;
+  /** Any edit marks the citation as reviewed. A chemical's substance comes and goes with its heading. */
+  keep({ part, label, explained }, keep, parts = explained?.parts) {
+    const { ui, name } = label;
+    let [record, { rejected }] = [this.job.record(this.row), this.job.reviews[this.row]];
+    if (part === "headings" && keep !== Boolean(find(record, part, ui))) {
+      const score = model.calibrated ? label.score : CERTAIN;
+      const substance = this.#rowOf("substances", ui)?.label ?? (parts?.includes("substances") && { ui, name, score });
+      if (substance) record = withLabel(record, "substances", substance, keep);
+      rejected = keep ? rejected.filter((other) => other !== name) : [...rejected, name];
+    }
+    return this.job.review(this.row, { record: withLabel(record, part, label, keep), rejected, done: true });
   }
 
-  function otherItem(part, label) {
-    const box = checkbox(part, label, `${label.name} among the ${LISTS[part].toLowerCase()}`);
-    if (part === "substances") substanceBoxes.set(label.ui, box);
-    return element("li", {}, element("label", {}, box),
-      element("div", { class: "entry" }, element("span", { class: "name" }, label.name), score(label.score, true)));
+  /** `match` is one of /api/mesh's. */
+  add({ ui, name, parts }) {
+    const [part] = parts;
+    const isKept = find(this.job.record(this.row), part, ui);
+    const row = this.#rowFor(part, { ui, name, score: CERTAIN });
+    announce(isKept ? `${name} is there already.` : `Added ${name}${LISTS[part] ? ` to the ${LISTS[part].toLowerCase()}` : ""}.`);
+    return isKept || this.keep(row, true, parts);
   }
 
-  function item(heading) {
-    const box = checkbox("headings", heading, heading.name);
-    // A chemical's descriptor is also one of the substances, and goes and returns with it.
-    box.addEventListener("change", () => {
-      const substance = substanceBoxes.get(heading.ui);
-      if (substance && substance.checked !== box.checked) substance.click();
-    });
-    const click = () => {
-      // Closing a heading further up must not move this one from under the pointer.
-      const top = toggle.getBoundingClientRect().top;
-      open(toggle.getAttribute("aria-expanded") === "true" ? null : heading);
-      scrollBy(0, toggle.getBoundingClientRect().top - top);
-    };
-    const toggle = element("button", { type: "button", class: "heading", click },
-      element("span", { class: "name" }, asMedline(heading)), score(heading.score, model.calibrated));
-    toggles.set(heading, toggle);
-    return element("li", {}, element("label", {}, box), toggle, element("div", { class: "why" }));
+  /** Opens one heading's row, or with null none. */
+  async open(opened) {
+    const opening = this.#opening = opened?.prepare();
+    const show = await opening;
+    if (opening !== this.#opening || opened?.item.isConnected === false) return;
+    // Closing a heading further up must not move this one from under the pointer.
+    const top = opened?.toggle.getBoundingClientRect().top;
+    for (const row of this.#rows) row.close?.();
+    show?.();
+    this.#markText(opened?.explained);
+    if (opened) scrollBy(0, opened.toggle.getBoundingClientRect().top - top);
   }
 
-  fill(byId("assigned"), assigned.map(item));
-  fill(byId("missed"), missed.map(item));
-  fill(byId("other-parts"), Object.entries(LISTS).map(([part, caption]) => explanation[part]?.length > 0 && [
-    element("h2", { id: `${part}-caption` }, caption),
-    element("ul", { id: part, class: "headings", "aria-labelledby": `${part}-caption` },
-      explanation[part].map((label) => otherItem(part, label))),
-  ]));
-  byId("near").hidden = !missed.length;
-  byId("assigned-caption").textContent = assigned.length ? counted(assigned.length, "suggested heading") : "No suggested headings";
-  byId("assigned-help").textContent = unreadable ? NOT_UNDERSTOOD : help(model, assigned, missed);
-  byId("shown-source").textContent = sourceOf(citation);
-  fill(byId("caveat"),
-    notices.map((notice) => `${notice} `),
-    headings.length > 0 && citation.title && !citation.abstract && "There is no abstract, so these headings rest on the title alone. ",
-    isTooNew(model, citation) &&
-      `This citation is from ${citation.year}, and the model has read nothing after ${model.last_year}. Expect it to miss newer subjects.`);
-  open(null);
+  #markText(heading) {
+    const matches = this.explanation.headings.filter(({ assigned }) => assigned).flatMap((one) => one.matches);
+    showText(this.citation, heading ?? { matches, words: [] });
+  }
 }
 
-function help(model, assigned, missed) {
+function help(assigned, missed) {
   if (!assigned.length) {
     return missed.length ? "No heading scored high enough." : "The model found no words to go on.";
   }
   const scale = model.calibrated
     ? "A score estimates the chance that an indexer would assign the heading."
     : "Scores rank the headings; they are not probabilities.";
-  const stars = model.record_parts.includes("major") ? "A star marks a major topic. " : "";
-  return `${stars}${scale} Open one to see why, or untick it to leave it out of the download.`;
-}
-
-function score(value, calibrated) {
-  const bar = element("span", { class: "bar" });
-  bar.style.setProperty("--share", `${100 * (calibrated ? value : 1 / (1 + Math.exp(-value)))}%`);
-  const label = element("span", { class: "unseen" }, "score ");
-  return [bar, element("span", { class: "score" }, label, value.toFixed(2).replace("-", "−"))];
-}
-
-function showText(citation, heading) {
-  fill(byId("shown-title"), citation.title ? marked(citation, "title", heading) : "Untitled");
-  fill(byId("shown-abstract"), marked(citation, "abstract", heading));
-  const { name, matches, words } = heading;
-  const keys = [
-    matches.length > 0 && mark("named", name ? "its name or a synonym" : "names and synonyms"),
-    words.length > 0 && mark("weighed", "words that weighed most"),
-  ].filter(Boolean);
-  const subject = name ? element("strong", {}, name) : "the suggested headings";
-  fill(byId("legend"), keys.length > 0 && ["Marked for ", subject, ": ", keys[0], keys[1] && [" and ", keys[1]]]);
+  return `${gives("major") ? "A star marks a major topic. " : ""}${scale} Open one to see why${gives("subheadings") ? ", and to edit its subheadings" : ""}.`;
 }

@@ -30,12 +30,25 @@ export function table(caption, names, rows) {
 /** Unlike `disabled`, this leaves the keyboard's focus where it is. */
 export const setUsable = (button, usable) => button.setAttribute("aria-disabled", String(!usable));
 
-export const number = (value) => value.toLocaleString("en");
+/** Redraws a list that changes by itself. While more is to come, one that is in use waits. */
+export function refresh(list, isFinal, redraw) {
+  const controls = () => [...list.querySelectorAll("button, input")];
+  const focused = controls().indexOf(document.activeElement);
+  if (!list.checkVisibility() || (!isFinal && (focused >= 0 || list.matches(":hover")))) return;
+  redraw();
+  controls()[focused]?.focus({ preventScroll: true });
+}
+
+/** In lower case and without accents, as searches compare text. */
+export const folded = (text) =>
+  (/[^ -~]/.test(text) ? text.normalize("NFD").replace(/\p{M}/gu, "") : text).toLowerCase();
+
+export const number = new Intl.NumberFormat("en").format;
 
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-export const sourceOf = ({ journal, year, id }) =>
-  [journal, year, id && `ID\u00a0${id}`].filter(Boolean).join(" · ");
+export const sourceOf = ({ authors = [], journal, year, id }) =>
+  [authors.length > 3 ? `${authors[0]} et al.` : authors.join("; "), journal, year, id && `ID\u00a0${id}`].filter(Boolean).join(" · ");
 
 export const namesOf = (files) => files.length > 3
   ? `${files[0].name} and ${counted(files.length - 1, "more file")}`

@@ -1,77 +1,83 @@
-// The citations being worked on, and the record kept for each. It lives only in this tab.
+// The citations being worked on, with the model's suggestions and the user's reviews.
 
 import { namesOf } from "./dom.js";
-import { megabytes } from "./model.js";
-import { forExport } from "./record.js";
+import { model } from "./model.js";
+import { forExport, withoutReasons } from "./record.js";
 import { postFiles, postJson } from "./service.js";
+import * as store from "./store.js";
 
 const BATCH_SIZE = 128;
 // JSON spends at most six bytes on a character, and a batch may end one citation past its budget.
 const BYTES_PER_CHARACTER = 12;
+const NOT_KEPT = "This browser cannot keep your work, as its storage is full or turned off. Download it before you leave.";
 
-/** So that the download still works if the file is moved or saved again meanwhile. */
-async function copy(file) {
-  const bytes = await file.arrayBuffer().catch(() => {
-    throw new Error(`${file.name} cannot be opened; choose a file, not a folder.`);
-  });
-  return new File([bytes], file.name);
-}
+/** Carries each review to the page's other tabs. */
+export const tabs = new BroadcastChannel("meshline");
 
-export class Job {
-  static count = 0;
+const given = ({ id, title, abstract, journal, year, doi }) => ({ id, title, abstract, journal, year, doi });
 
-  id = `${performance.timeOrigin}-${Job.count++}`;
+/**
+ * A review is `{ row, record, done, rejected }`: the record as edited, or null for the suggested
+ * one; whether it is marked as reviewed; and the names of the headings that were unticked.
+ * Reviews and records are replaced, never changed. A "change" event follows each review.
+ */
+export class Job extends EventTarget {
+  /** How many citations, from the first, have the present model's suggestions. */
   indexed = 0;
   running = false;
   paused = false;
-  /** The rows that the user changed, and whether any change came after the last download. */
-  reviewed = new Set();
-  unsaved = false;
-  /** The rows whose text the model cannot read, and which so get no headings. */
-  notUnderstood = new Set();
+  /** The reviews that are neither in the browser's storage nor in a download. */
+  unsaved = new Set();
+  #source;
+  #changed;
 
-  /** `query` holds the choice of columns with which the files were read. */
-  constructor(files, query, { citations, unreadable = 0, problems = [], notices = [] }, typed) {
-    Object.assign(this, { files, query, citations, unreadable, problems, notices, typed });
-    this.kept = citations.map(() => null);
-  }
-
-  static ofText(citation) {
-    return new Job([new File([JSON.stringify(citation)], "citation.jsonl")], [], { citations: [citation] }, true);
-  }
-
-  static async ofFiles(chosen, query, limits, signal) {
-    if (chosen.reduce((sum, { size }) => sum + size, 0) > limits.upload_bytes) {
-      const limit = megabytes(limits.upload_bytes);
-      throw new Error(chosen.length > 1
-        ? `Together the files are over the limit of ${limit}; open fewer, or use meshline predict.`
-        : `${chosen[0].name} is over the limit of ${limit}; split it, or use meshline predict.`);
+  /** `source` is /api/read's answer with an `id`, the `files`, and the `query` that chose columns. */
+  constructor(source, { reviews, suggestions }) {
+    super();
+    Object.assign(this, this.#source = source);
+    this.suggested = this.citations.map(() => null);
+    this.reviews = this.citations.map(({ review }, row) =>
+      ({ row, record: review ?? null, done: Boolean(review), rejected: [] }));
+    for (const review of reviews) this.reviews[review.row] = review;
+    this.#changed = reviews.length > 0;
+    for (const { start, digest, results } of suggestions) {
+      if (start === this.indexed && digest === model.digest) this.#addSuggestions(results);
     }
-    const files = await Promise.all(chosen.map(copy));
-    const contents = await (await postFiles("api/read", query, { file: files }, signal)).json();
-    if (!contents.citations.length) {
-      throw new Error(contents.problems[0] ?? `Found no citations in ${namesOf(files)}; choose another file.`);
-    }
-    return new Job(files, query, contents, false);
   }
 
-  get complete() {
-    return this.kept.every(Boolean);
+  get name() {
+    const [{ title, abstract }] = this.citations;
+    return this.typed ? (title || abstract).slice(0, 120) : namesOf(this.files);
+  }
+
+  get reviewedCount() {
+    return this.reviews.reduce((sum, { done }) => sum + done, 0);
+  }
+
+  /** How many citations have a record, and so would be in a download. */
+  get readyCount() {
+    return this.reviews.reduce((sum, { row }) => sum + Boolean(this.record(row)), 0);
+  }
+
+  /** Null while it waits to be indexed. */
+  record(row) {
+    return this.reviews[row].record ?? this.suggested[row];
   }
 
   /** Indexes batch after batch until it is done or paused, calling `onProgress` after each. */
-  async index(limits, onProgress) {
+  async index(onProgress) {
     this.paused = false;
     if (this.running) return onProgress();
     this.running = true;
     try {
       while (!this.paused && this.indexed < this.citations.length) {
         onProgress();
-        const { results } = await postJson("api/suggest", { citations: this.#nextBatch(limits) });
-        for (const result of results) {
-          if (result.unreadable) this.notUnderstood.add(this.indexed);
-          this.kept[this.indexed++] ??= result;
-        }
+        const [start, { digest }] = [this.indexed, model];
+        const { results } = await postJson("api/suggest", { citations: this.#nextBatch() });
+        if (start !== this.indexed || digest !== model.digest) continue;
+        this.#addSuggestions(results);
+        // They only save time, so a failure to keep them is no loss.
+        store.saveSuggestions(this.id, { start, digest, results }).catch(() => {});
       }
     } finally {
       this.running = false;
@@ -80,10 +86,14 @@ export class Job {
     }
   }
 
-  #nextBatch(limits) {
-    const end = this.indexed + Math.min(BATCH_SIZE, limits.batch_citations);
-    let room = limits.body_bytes / BYTES_PER_CHARACTER;
-    return this.citations.slice(this.indexed, end).filter(({ title, abstract }) => {
+  #addSuggestions(results) {
+    for (const result of results) this.suggested[this.indexed++] = result;
+  }
+
+  #nextBatch() {
+    const end = this.indexed + Math.min(BATCH_SIZE, model.limits.batch_citations);
+    let room = model.limits.body_bytes / BYTES_PER_CHARACTER;
+    return this.citations.slice(this.indexed, end).map(given).filter(({ title, abstract }) => {
       const fits = room > 0;
       room -= title.length + abstract.length;
       return fits;
@@ -91,34 +101,60 @@ export class Job {
   }
 
   async explain(row) {
-    const explanation = await postJson("api/explain", this.citations[row]);
-    const { headings, publication_types, substances } = explanation;
-    this.kept[row] ??= { headings: headings.filter((heading) => heading.assigned), publication_types, substances };
+    const explanation = await postJson("api/explain", given(this.citations[row]));
+    const { publication_types, substances, unreadable } = explanation;
+    const headings = explanation.headings.filter((heading) => heading.assigned).map(withoutReasons);
+    this.suggested[row] = { headings, publication_types, substances, unreadable };
     return explanation;
   }
 
-  /** `part` is "headings" or one of the record's other lists. */
-  keeps(row, part, ui) {
-    return this.kept[row][part].some((label) => label.ui === ui);
+  /** Takes a review in, as from another tab, without saving it. */
+  receive(review) {
+    this.reviews[review.row] = review;
+    this.#changed = true;
+    this.dispatchEvent(new Event("change"));
   }
 
-  review(row, part, label, keep) {
-    const others = this.kept[row][part].filter(({ ui }) => ui !== label.ui);
-    this.kept[row][part] = keep ? [...others, label].sort((a, b) => b.score - a.score) : others;
-    this.reviewed.add(row);
-    this.unsaved = true;
+  /** `changes` are any of a review's keys. */
+  async review(row, changes) {
+    const review = { ...this.reviews[row], ...changes };
+    this.unsaved.delete(this.reviews[row]);
+    this.unsaved.add(review);
+    if (!this.#changed) navigator.storage?.persist?.();
+    this.receive(review);
+    tabs.postMessage({ id: this.id, review });
+    await this.#keep(store.saveReview(this.#summary(), this.#source, review));
+    this.unsaved.delete(review);
   }
 
-  /** Every citation in an output format, with its record as it now stands. */
-  async export(format) {
-    const headings = new File([JSON.stringify(this.kept.map(forExport))], "headings.json");
-    const query = [...this.query, ["format", format]];
-    const response = await postFiles("api/export", query, { file: this.files, headings: [headings] });
-    const name = response.headers.get("Content-Disposition").split("UTF-8''")[1];
-    const file = new File([await response.blob()], decodeURIComponent(name), {
-      type: response.headers.get("Content-Type"),
+  /** A record that is marked stays as it is, whatever a later model suggests. */
+  mark(row, done) {
+    const [record, suggested] = [this.record(row), this.suggested[row]];
+    const isEdited = JSON.stringify(forExport(record)) !== JSON.stringify(forExport(suggested));
+    return this.review(row, { done, record: done || isEdited ? record : null });
+  }
+
+  save() {
+    return this.#keep(store.saveSource(this.#summary(), this.#source));
+  }
+
+  #keep(saving) {
+    return saving.catch(() => Promise.reject(new Error(NOT_KEPT)));
+  }
+
+  #summary() {
+    const { id, name, citations, reviewedCount } = this;
+    return { id, name, size: citations.length, reviewedCount, changed: this.#changed, time: Date.now() };
+  }
+
+  /** Posts the files with the records of those citations whose review passes `wanted`. */
+  send(path, query, wanted = () => true) {
+    const records = this.reviews.map((review) => {
+      const { row, done, rejected } = review;
+      const record = wanted(review) && this.record(row);
+      return record ? { ...forExport(record), reviewed: done, rejected } : null;
     });
-    this.unsaved = false;
-    return file;
+    const headings = new File([JSON.stringify(records)], "headings.json");
+    return postFiles(path, [...this.query, ...query], { file: this.files, headings: [headings] });
   }
 }

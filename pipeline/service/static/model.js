@@ -1,6 +1,7 @@
 // Says what the model was trained on and how far to trust it.
 
 import { byId, counted, element, fill, number, table } from "./dom.js";
+import { getJson } from "./service.js";
 
 const FORMAT_NAMES = {
   ris: "RIS, for reference managers",
@@ -29,39 +30,49 @@ const percent = (share) => `${Math.round(100 * share)}%`;
 
 export const megabytes = (bytes) => `${number(bytes / 1e6)} MB`;
 
-export const isTooNew = (model, { year }) => model.last_year !== null && year > model.last_year + STALE_YEARS;
+/** The facts of /api/model. Teaching changes them. */
+export const model = {};
 
-export function showModel(model) {
+export const isTooNew = ({ year }) => model.last_year !== null && year > model.last_year + STALE_YEARS;
+
+export async function loadModel() {
+  Object.assign(model, await getJson("api/model"));
   const { first_year: first, last_year: last, limits } = model;
   const { micro_p: precision, micro_r: recall } = model.systems[model.default];
-  const years = first === last ? first : `${first}–${last}`;
   fill(byId("model-summary"),
-    `Trained on ${counted(model.training_citations, "citation")}`,
-    last && ` from ${years}`,
-    model.mesh_year && `, with MeSH ${model.mesh_year}`,
-    precision === null
-      ? ". It has not been scored."
-      : `. In testing, ${percent(precision)} of its headings were right, and it found ${percent(recall)} of the right ones.`);
+    "Suggestions come from ", element("strong", {}, model.name),
+    `, trained on ${counted(model.training_citations, "citation")}`,
+    last && ` from ${first === last ? first : `${first}–${last}`}`,
+    model.learned_citations > 0 && ` and taught ${number(model.learned_citations)} more`,
+    model.mesh_year && `, with MeSH ${model.mesh_year}`, ".");
   fill(byId("model-details"),
     element("p", {},
       "The model learned from citations that were already indexed. ",
-      last && `It has read nothing published after ${last}, so it is weaker on newer subjects and words. `,
-      `It suggests ${partsOf(model)}. Review its headings before you rely on them.`),
-    precision !== null && scores(model));
+      last && `Its training holds nothing published after ${last}, so it is weaker on newer subjects and words. `,
+      `It suggests ${partsOf()}. Review its headings before you rely on them.`),
+    element("p", {}, precision === null
+      ? "It has not been scored."
+      : `On test citations from the same corpus as its training, ${percent(precision)} of its headings were right, and it found ${percent(recall)} of the right ones. Those figures do not hold for other fields or later years, where it does worse.`),
+    precision !== null && scores());
   byId("model").hidden = false;
+  byId("unless-taught").hidden = !model.can_learn;
   byId("file-limits").textContent =
     `Up to ${megabytes(limits.upload_bytes)} and ${counted(limits.file_citations, "citation")}.`;
   const formats = Object.keys({ ...FORMAT_NAMES, ...model.formats });
-  fill(byId("format"), formats.map((value) => element("option", { value }, FORMAT_NAMES[value] ?? value)));
+  if (!byId("format").length) {
+    fill(byId("format"), formats.map((value) => element("option", { value }, FORMAT_NAMES[value] ?? value)));
+  }
 }
 
-function partsOf({ record_parts }) {
-  const names = (given) => Object.keys(PART_NAMES).filter((part) => record_parts.includes(part) === given).map((part) => PART_NAMES[part]);
+export const gives = (part) => model.record_parts.includes(part);
+
+function partsOf() {
+  const names = (given) => Object.keys(PART_NAMES).filter((part) => gives(part) === given).map((part) => PART_NAMES[part]);
   const listed = (items, type) => new Intl.ListFormat("en-GB", { type }).format(items);
   return [listed(["descriptors", ...names(true)], "conjunction"), listed(names(false), "disjunction")].filter(Boolean).join(", not ");
 }
 
-function scores(model) {
+function scores() {
   const rows = Object.entries(model.systems)
     .filter(([, system]) => system.micro_f !== null)
     .sort(([, one], [, other]) => other.micro_f - one.micro_f)

@@ -11,6 +11,9 @@ export function announce(message, lasting = false) {
   if (!lasting) fading = setTimeout(() => byId("status").replaceChildren(), SHOWN_MS);
 }
 
+/** What the user must know of a download or of teaching. It stays until the next move. */
+export const showOutcome = (...lines) => byId("outcome").replaceChildren(lines.filter(Boolean).join(" "));
+
 /** Makes an event handler that shows the action's failure, if any. */
 export const reporting = (action) => async (...given) => {
   byId("error").replaceChildren();
@@ -22,3 +25,9 @@ export const reporting = (action) => async (...given) => {
     byId("error").scrollIntoView({ block: "center" });
   }
 };
+
+/** Runs the action in place of the browser's own answer to the event. */
+export const on = (id, event, action) => byId(id).addEventListener(event, reporting((given) => {
+  given.preventDefault();
+  return action(given);
+}));

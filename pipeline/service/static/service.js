@@ -19,6 +19,8 @@ async function call(path, options) {
 
 export const getJson = async (path) => (await call(path)).json();
 
+export const searchMesh = async (q, limit) => (await getJson(`api/mesh?${new URLSearchParams({ q, limit })}`)).matches;
+
 export async function postJson(path, content) {
   const headers = { "Content-Type": "application/json" };
   return (await call(path, { method: "POST", headers, body: JSON.stringify(content) })).json();

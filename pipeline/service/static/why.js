@@ -10,12 +10,16 @@ const MESH_BROWSER = "https://meshb.nlm.nih.gov/record/ui?ui=";
 const caption = (text) => element("h3", {}, text);
 const quiet = (text) => element("span", { class: "quiet" }, text);
 
+/** `heading` is one of /api/explain's. */
 export function why(citation, heading, neighbours) {
   const reasons = [named(citation, heading), weighed(heading), similar(heading, neighbours), noted(heading)];
+  return reasons.some(Boolean) ? reasons : element("p", {}, "No single word or similar citation stands out for this heading.");
+}
+
+/** `heading` is one of /api/mesh's. */
+export function where(heading) {
   const link = { href: MESH_BROWSER + encodeURIComponent(heading.ui), target: "_blank", rel: "noreferrer" };
   return [
-    reasons.some(Boolean) ? reasons : element("p", {}, "No single word or similar citation stands out for this heading."),
-    subheadings(heading),
     places(heading),
     element("p", { class: "record" }, MESH_ID.test(heading.ui)
       ? [element("a", link, `${heading.ui} in NLM’s MeSH Browser`), quiet(" (opens a new tab)")]
@@ -46,16 +50,12 @@ function similar({ votes, similar }, neighbours) {
 
 const noted = ({ note }) => note && [caption("Other reasons"), element("p", {}, note)];
 
-function subheadings({ subheadings = [] }) {
-  const items = subheadings.map(({ name, score }) => element("li", {}, name, " ", quiet(score.toFixed(2))));
-  return items.length > 0 && [caption("Scores of its subheadings"), element("ul", { class: "words" }, items)];
-}
+export const pathTo = ({ category, ancestors }) =>
+  [category, ...ancestors.map((above) => above.name)].join("\u00a0› ");
 
 function places({ name, places }) {
-  const items = places.map(({ tree, category, ancestors }) =>
-    element("li", {},
-      [category, ...ancestors.map((above) => above.name)].map((step) => `${step}\u00a0› `),
-      element("strong", {}, name), " ", quiet(tree)));
+  const items = places.map((place) =>
+    element("li", {}, `${pathTo(place)}\u00a0› `, element("strong", {}, name), " ", quiet(place.tree)));
   const rest = items.splice(PLACES_SHOWN);
   return [
     caption("Place in the MeSH tree"),

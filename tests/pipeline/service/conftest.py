@@ -5,7 +5,9 @@ from tasks.members.reranker.settings import RerankerSettings
 from tasks.model.task import plan_model
 from tasks.scoring.settings import ScoringSettings
 from tasks.scoring.task import plan_scores
+from tests.model.make_stored import STORED
 from tests.model.trained import SETTINGS_JSON, plan_systems, trained_model
+from tests.pipeline.service.browser import Browser
 from tests.pipeline.service.running import running
 from tests.stages import build, plan
 
@@ -25,6 +27,31 @@ def indexer(sources):
 def plain_indexer(sources):
     """An unscored model that gives margins and has no neighbours."""
     return Indexer.load(trained_model(sources))
+
+
+@pytest.fixture(scope="session")
+def record_indexer():
+    """A model that gives the whole record, and knows supplementary concepts."""
+    return Indexer.load(STORED / "format-2")
+
+
+@pytest.fixture(scope="session")
+def record_client(record_indexer):
+    with running(record_indexer) as connected:
+        yield connected
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    with Browser(tmp_path_factory.mktemp("downloads")) as started:
+        yield started
+
+
+@pytest.fixture
+def checked_browser(browser):
+    yield browser
+    # Besides the service's refusals, the console would show script errors and blocked assets.
+    assert [line for line in browser.get_log("browser") if line["source"] != "network"] == []
 
 
 @pytest.fixture(scope="session")

@@ -6,16 +6,19 @@ from threading import Thread
 import httpx
 
 from pipeline.service.limits import Limits
+from pipeline.service.served import Served
 from pipeline.service.server import listen, prepare_server, url_of
 
 FOREIGN = "Wirkung von Betablockern auf den Blutdruck bei älteren Menschen mit Herzschwäche"
 
 
 @contextmanager
-def running(indexer, **limits):
+def running(indexer, learn_into=None, port=0, **limits):
     """Gives a client of the service."""
-    with listen("127.0.0.1", 0) as listener:
-        server = prepare_server(indexer, listener, "127.0.0.1", Limits(**limits))
+    with listen("127.0.0.1", port) as listener:
+        server = prepare_server(
+            Served(indexer, learn_into), listener, "127.0.0.1", Limits(**limits)
+        )
         thread = Thread(target=server.run, args=([listener],))
         client = httpx.Client(base_url=url_of(listener), trust_env=False, timeout=120)
         thread.start()

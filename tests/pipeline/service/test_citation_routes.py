@@ -146,14 +146,14 @@ def test_the_model_is_described(client, indexer, plain_client):
     assert not plain["calibrated"] and plain["systems"]["metalabeler"]["micro_f"] is None
 
 
-def test_the_documents_examples_work(client):
-    document = client.get("/openapi.json").json()
+def test_the_documents_examples_work(record_client):
+    document = record_client.get("/openapi.json").json()
     tried = 0
     for path, methods in document["paths"].items():
         content = methods.get("post", {}).get("requestBody", {}).get("content", {})
         if "application/json" in content:
             name = content["application/json"]["schema"]["$ref"].rpartition("/")[2]
             (example,) = document["components"]["schemas"][name]["examples"]
-            assert client.post(path.format(project_id="meshline"), json=example).is_success
+            assert record_client.post(path.format(project_id="meshline"), json=example).is_success
             tried += 1
-    assert tried == 3
+    assert tried == 4

@@ -4,7 +4,7 @@ import json
 import time
 
 import pytest
-from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver import Keys
 from selenium.webdriver.support.select import Select
 
 from pipeline.indexer import Indexer
@@ -12,7 +12,6 @@ from pipeline.service.schemas import EXAMPLE
 from tasks.base.citation import Citation
 from tasks.members.reasons import Reasons
 from tests import invented
-from tests.pipeline.service.browser import Browser
 from tests.pipeline.service.running import FOREIGN, as_json, running
 
 TOPIC = invented.DESCRIPTORS[9]
@@ -21,33 +20,23 @@ TITLE = f"🧬 {MARKUP} {TOPIC.name}"
 ABSTRACT = f"{' '.join(invented.CUES[9])} <script>alert(1)</script> {TOPIC.terms[0]}."
 
 
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    with Browser(tmp_path_factory.mktemp("downloads")) as started:
-        yield started
-
-
 @pytest.fixture
-def page(browser, client):
-    browser.visit(client)
-    yield browser
-    # Besides the service's refusals, the console would show script errors and blocked assets.
-    assert [line for line in browser.get_log("browser") if line["source"] != "network"] == []
+def page(checked_browser, client):
+    checked_browser.visit_afresh(client)
+    return checked_browser
 
 
 def names(suggestion):
     return [heading.name for heading in suggestion.headings]
 
 
-def press(page, *keys):
-    ActionChains(page).send_keys(*keys).perform()
-    return page.switch_to.active_element
-
-
 def test_a_pasted_citation_shows_headings_and_why_with_its_text_as_text(page, indexer, client):
     precision = indexer.model.scores["systems"]["reranker"]["micro_p"]
     summary = page.until_shown("#model-summary")
-    assert "600 citations from 2000–2013" in summary and f"{precision:.0%} of its" in summary
+    assert "600 citations from 2000–2013" in summary and "%" not in summary
+    assert page.texts("#model-summary strong") == [client.get("/api/model").json()["name"]]
+    page.click("#model summary")
+    assert "do not hold for other fields" in page.until_shown("#model p", f"{precision:.0%} of its")
     page.submit(title=TITLE, abstract=ABSTRACT, year="2030")
     page.until_shown("#assigned .name")
     (expected,) = indexer.suggest(Citation(TITLE, ABSTRACT, year=2030))
@@ -56,9 +45,9 @@ def test_a_pasted_citation_shows_headings_and_why_with_its_text_as_text(page, in
     assert page.texts("#shown-title, #shown-abstract") == [TITLE, ABSTRACT]
     assert page.texts("main img, main b") == []
     assert page.texts("#shown-title .named, #shown-abstract .named") == [TOPIC.name, *TOPIC.terms]
-    page.one("#assigned .heading").click()
-    assert set(invented.CUES[9]) & set(page.texts("#shown-abstract .weighed"))
+    page.click("#assigned .heading")
     why = page.until_shown(".why").replace("\xa0", " ")
+    assert set(invented.CUES[9]) & set(page.texts("#shown-abstract .weighed"))
     assert "most similar indexed citations" in why
     assert f"Diseases › {invented.DESCRIPTORS[1].name} › {TOPIC.name} C02.109" in why
     assert "nothing after 2013" in page.until_shown("#caveat")
@@ -70,23 +59,22 @@ def test_headings_are_reviewed_by_keyboard_and_downloaded(page):
     page.one("#title").send_keys(TOPIC.name, Keys.TAB, ABSTRACT, Keys.TAB, Keys.ENTER)
     page.until_shown("#assigned .name")
     assert page.switch_to.active_element == page.one("#shown-title")
-    assert press(page, Keys.TAB, Keys.SPACE).accessible_name == f"Keep {TOPIC.name}"
-    toggle = press(page, Keys.TAB, Keys.ENTER)
-    assert toggle.get_attribute("aria-expanded") == "true" and page.texts(".why")
+    assert page.press(Keys.TAB * 3, Keys.SPACE).accessible_name == f"Keep {TOPIC.name}"
+    toggle = page.press(Keys.TAB, Keys.ENTER)
+    assert page.until_shown(".why") and toggle.get_attribute("aria-expanded") == "true"
     page.one("#missed input").send_keys(Keys.SPACE)
     kept = {*page.texts("#assigned .name")[1:], page.texts("#missed .name")[0]}
     page.one("#back").click()
-    page.submit(title="Another")
-    page.switch_to.alert.dismiss()
-    page.one("#return").click()
+    page.until_shown("#typed-caption")
+    page.click("#return")
     page.until_shown("#shown-title", TOPIC.name)
     lines = page.download("ris", "citation-mesh.ris").splitlines()
     assert {line for line in lines if line.startswith("KW")} == {
         f"KW  - meshline: {name} [mh]" for name in kept
-    }
+    } | {"KW  - meshline: reviewed"}
     page.back()
     page.until_shown("#typed-caption")
-    assert page.one("#title").get_property("value") == "Another"
+    assert page.one("#title").get_property("value") == TOPIC.name
 
 
 def test_a_large_file_is_paged_searched_and_downloaded_whole(page, indexer, tmp_path):
@@ -98,9 +86,9 @@ def test_a_large_file_is_paged_searched_and_downloaded_whole(page, indexer, tmp_
     assert page.texts("#rows button") == [one.title for one in citations[:25]]
     assert "55 much later citations" in page.until_shown("#list-caveat")
     assert page.texts("#rows > :first-child .chips li") == names(expected[0])
-    page.one("#later").click()
+    page.click("#later")
     assert page.texts("#range") == ["26–50 of 1,100"]
-    page.one("#rows button").click()
+    page.click("#rows button")
     page.until_shown("#position", "26 of 1,100")
     page.one("#previous").click()
     page.until_shown("#shown-title", citations[24].title)
@@ -128,7 +116,8 @@ def test_problems_are_shown_and_lose_nothing(page):
 def test_a_plain_model_and_a_stopped_service_are_explained(page, plain_indexer):
     with running(plain_indexer, upload_bytes=1_000_000) as client:
         page.visit(client)
-        assert "has not been scored" in page.until_shown("#model-summary")
+        page.click("#model summary")
+        page.until_shown("#model p", "has not been scored")
         page.drop("huge.ris", "x" * 1_000_001)
         page.until_shown("#error", "huge.ris is over the limit of 1 MB")
         page.submit(title=TOPIC.name)
@@ -156,9 +145,28 @@ def test_every_view_fits_a_phone_and_names_its_controls(page):
         page.drop("long" * 30, json.dumps(as_json(Citation("w" * 200, ABSTRACT))))
         page.until_shown("#rows .chips")
         check()
-        page.one("#rows button").click()
+        page.click("#counts-tab")
+        page.click("#count-rows input")
+        page.until_shown("#copy-ovid")
+        check()
+        page.click("#list-tab")
+        page.click("#rows button")
         page.until_shown(".heading")
-        page.one(".heading").click()
+        page.click(".heading")
+        page.until_shown(".why")
+        page.one("#search").send_keys(TOPIC.name)
+        page.until_shown("#matches li")
+        check()
+        page.execute_script("scrollTo(0, document.body.scrollHeight)")
+        for control in ("#next", "#save"):
+            box = page.execute_script(
+                "return arguments[0].getBoundingClientRect()", page.one(control)
+            )
+            assert page.execute_script("return scrollY") > 500 and 0 <= box["top"] < 100
+        page.click("#back")
+        page.until_shown("#rows button")
+        page.click("#back")
+        page.until_shown("#saved li")
         check()
     finally:
         page.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
@@ -193,7 +201,7 @@ def test_text_that_the_model_cannot_read_is_counted_and_explained(page):
     page.drop("mixed.csv", f"title,year\n{FOREIGN},2001\n{TOPIC.name},2002\n")
     assert page.until_shown("#not-understood").startswith("1 citation got no headings.")
     assert "cannot read" in page.until_shown("#rows > :first-child")
-    page.one("#rows button").click()
+    page.click("#rows button")
     assert "too few words" in page.until_shown("#assigned-help")
     assert page.texts(".heading, #caveat") == []
 
@@ -203,11 +211,11 @@ def test_the_example_is_filled_in_and_a_members_note_is_shown(page, plain_indexe
     indexer.model.explain = lambda batch, columns: dict.fromkeys(columns, Reasons(note=MARKUP))
     with running(indexer) as client:
         page.visit(client)
-        page.one("#example").click()
+        page.click("#example")
         page.until(lambda: page.one("#title").get_property("value") == EXAMPLE["title"])
         page.submit(title=TOPIC.name, abstract="")
         page.until_shown(".heading")
-        page.one(".heading").click()
+        page.click(".heading")
         assert MARKUP in page.until_shown(".why")
 
 

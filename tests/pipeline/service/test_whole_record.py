@@ -146,15 +146,15 @@ def test_the_page_shows_the_record_and_downloads_what_is_kept(whole_client, whol
         lines = page.download("jsonl", "a-mesh.jsonl").splitlines()
         assert list(map(json.loads, lines)) == [each.to_dict() for each in suggestions]
 
-        page.one(f"{item} button").click()
+        page.click(f"{item} button")
         page.until_shown("#substances .name")
         assert page.texts("#assigned .name") == shown
         assert page.texts("#other-parts .name") == [TRIAL.name, topic.name, CONCEPT.name]
         assert page.execute_script("return document.documentElement.scrollWidth <= innerWidth")
         for kept in (False, True, False):
-            page.one("#assigned input").click()
+            page.click("#assigned input")
             assert page.one("#substances input").is_selected() == kept
-        page.one("#publication_types input").click()
+        page.click("#publication_types input")
         record = page.download("nbib", "a-mesh.nbib").split("\n\n")[row].splitlines()
         assert [line for line in record if line[:4] in ("MH  ", "RN  ", "PT  ")] == [
             f"RN  - 0 ({CONCEPT.name})",
