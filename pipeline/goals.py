@@ -1,6 +1,7 @@
 """The goals of ``luigi --module pipeline``."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 import luigi
@@ -43,9 +44,7 @@ class FullRun(TrainingGoal):
         from pipeline.graph import plan_run
         from pipeline.settings import describe_config
 
-        return self.plan_with(
-            lambda *inputs: plan_run(*inputs, profile=describe_config(self.config))
-        )
+        return self.plan_with(partial(plan_run, profile=describe_config(self.config)))
 
 
 class Drift(TrainingGoal):

@@ -187,7 +187,7 @@ def load_settings(config: str) -> Settings:
 
 def describe_config(config: str) -> str:
     """A profile's name, or a file's with the profile that it extends."""
-    if config in profile_names():
+    if config in profile_names() or not Path(config).is_file():
         return config
     return f"{Path(config).name}, which extends {_parsed(Path(config)).get('extends', 'default')}"
 

@@ -80,24 +80,32 @@ class RecentFiles:
         if is_address(url):
             say(f"Downloads are kept in {release.downloader.folder}, and none is repeated")
 
-    def files(self, parse: Callable[[InputFile], Path]) -> list[InputFile]:
+    def files(
+        self, parse: Callable[[InputFile], Path], is_parsed: Callable[[InputFile], bool]
+    ) -> list[InputFile]:
         """The files in the order in which they apply. ``parse`` gives a file's checkpoint."""
 
         def count() -> int:
             with suppress(FileNotFoundError, ValueError):
                 return int(read_json(self._kept))
-            write_json(self._kept, taken := self._read_back(parse))
+            write_json(self._kept, taken := self._read_back(parse, is_parsed))
             return taken
 
         return self._release.files(self._release.paths[-agreed(f"recent {self._key}", count) :])
 
-    def _read_back(self, parse: Callable[[InputFile], Path]) -> int:
+    def _read_back(
+        self, parse: Callable[[InputFile], Path], is_parsed: Callable[[InputFile], bool]
+    ) -> int:
         newest_first, folders = self._release.paths[::-1], list[Path]()
         found = old_files = 0
         for position, path in enumerate(newest_first):
-            certain = math.ceil((self._wanted - found) / _RECORDS_A_FILE)
-            if certain > 1 and old_files + 1 < _OLD_FILES_IN_A_ROW:
-                self._download_ahead(newest_first[position + 1 : position + 2])
+            needs_next = (
+                found + _RECORDS_A_FILE < self._wanted and old_files + 1 < _OLD_FILES_IN_A_ROW
+            )
+            if needs_next and (following := newest_first[position + 1 : position + 2]):
+                (file,) = self._release.files(following)
+                if isinstance(file, RemoteFile) and not is_parsed(file):
+                    threading.Thread(target=_try_to_fetch, args=[file], daemon=True).start()
             folders.insert(0, parse(self._release.files([path])[0]))
             own = self._recent_in(np.load(folders[0] / KEYS))
             # The sum counts revised and deleted records too, so it is checked before it is trusted.
@@ -123,12 +131,8 @@ class RecentFiles:
         keys = np.concatenate([np.load(folder / KEYS) for folder in folders])
         return self._recent_in(keys[distinct_rows(keys, partial(load_signatures, folders))[0]])
 
-    def _download_ahead(self, paths: Sequence[str]) -> None:
-        """Fetch a file while another is parsed. After a failure it is tried again in its turn."""
 
-        def fetch(file: RemoteFile) -> None:
-            with suppress(MeshlineError, OSError):
-                file.downloader.without_retries().fetch(file.url, has_md5=True)
-
-        if paths and is_address(self._settings.nlm.url):
-            threading.Thread(target=fetch, args=self._release.files(paths), daemon=True).start()
+def _try_to_fetch(file: RemoteFile) -> None:
+    """Downloads a file while another is parsed. After a failure it is tried again in its turn."""
+    with suppress(MeshlineError, OSError):
+        file.downloader.without_retries().fetch(file.url, has_md5=True)

@@ -247,7 +247,10 @@ def _nlm_inputs(
     if not recent:
         return release.files(release.paths), mesh
     # The graph depends on what the files hold, so they are read while it is planned.
-    return recent.files(lambda file: _read_now(file, workdir)), mesh
+    files = recent.files(
+        lambda file: _read_now(file, workdir), lambda file: _plan_file(file, workdir).complete()
+    )
+    return files, mesh
 
 
 def _read_now(file: InputFile, workdir: Path) -> Path:

@@ -148,6 +148,16 @@ def test_a_rerun_keeps_its_files_until_it_is_refreshed(nlm, on_disk, capsys):
     assert plan(nlm, 30, **place).fingerprint == later.fingerprint
 
 
+def test_a_refresh_does_not_download_ahead_what_was_read_and_deleted(nlm):
+    plan(nlm, 200_000)
+    for path in (nlm.root.parent / "work/downloads").glob("pubmed*"):
+        path.unlink()
+    publish(nlm, 5, made(200, 20))
+    nlm.asked.clear()
+    assert len(plan(nlm, 200_000, refresh=True).readers) == 5
+    assert fetched(nlm) == ["0005"]
+
+
 def test_a_failed_run_resumes_with_the_same_files(nlm):
     nlm.faults["/updatefiles/pubmed26n0003.xml.gz"] = ["busy"] * 4
     with pytest.raises(DownloadError, match=r"pubmed26n0003.*same command"):
