@@ -122,9 +122,8 @@ class MeshSearch:
     def _spellings(self) -> _Spellings:
         table = self._vocabulary.table
         ids, names, terms = (table[name].combine_chunks() for name in ("ui", "name", "terms"))
-        concepts = self._concepts.concepts() if self._concepts else []
-        concept_ids = pa.array([one.ui for one in concepts], pa.string())
-        concept_names = pa.array([one.name for one in concepts], pa.string())
+        concepts = self._concepts.named() if self._concepts else table.slice(0, 0)
+        concept_ids, concept_names = (concepts[name].combine_chunks() for name in ("ui", "name"))
         texts = pa.concat_arrays([names, terms.flatten(), concept_names])
         owners = pa.concat_arrays([ids, ids.take(terms.value_parent_indices()), concept_ids])
         return _Spellings(owners, texts, _keys(texts), len(texts) - len(concepts))

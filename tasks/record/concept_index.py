@@ -167,9 +167,13 @@ class ConceptIndex:
         table = pa.concat_tables([file.schema_arrow.empty_table(), *parts])
         return table.take(np.argsort(np.argsort(which, kind="stable")))
 
+    def named(self) -> pa.Table:
+        """The ``ui`` and ``name`` of those that keep their names."""
+        return pq.ParquetFile(pa.BufferReader(self.labels)).read().drop_null()
+
     def concepts(self) -> list[Concept]:
         """Those that keep their names, without synonyms or descriptors."""
-        table = pq.ParquetFile(pa.BufferReader(self.labels)).read().drop_null()
+        table = self.named()
         return list(map(Concept, table["ui"].to_pylist(), table["name"].to_pylist()))
 
     def matrix(self, substances: pa.Array) -> SparseRows:

@@ -17,9 +17,13 @@ export class CitationList {
 
   constructor(onOpen) {
     this.onOpen = onOpen;
-    for (const [id, event] of [["filter", "input"], ["shown", "change"], ["order", "change"]]) {
-      byId(id).addEventListener(event, () => this.#chooseAgain());
-    }
+    let typing;
+    byId("filter").addEventListener("input", () => {
+      // Keys that are already waiting go first, so a slow machine searches once for them all.
+      clearTimeout(typing);
+      typing = setTimeout(() => this.#chooseAgain());
+    });
+    for (const id of ["shown", "order"]) byId(id).addEventListener("change", () => this.#chooseAgain());
     byId("any-heading").addEventListener("click", () => {
       this.#setCarried();
       this.#chooseAgain();

@@ -96,7 +96,7 @@ def test_a_large_file_is_paged_searched_and_downloaded_whole(page, indexer, tmp_
     page.until_shown("#range", "1–25")
     assert page.switch_to.active_element.text == citations[24].title
     page.one("#filter").send_keys("meniere")
-    assert page.texts("#rows button") == [citations[700].title]
+    page.until(lambda: page.texts("#rows button") == [citations[700].title])
     lines = page.download("jsonl", "many-mesh.jsonl").splitlines()
     assert list(map(json.loads, lines)) == [one.to_dict() for one in expected]
 

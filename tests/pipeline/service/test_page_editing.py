@@ -149,10 +149,10 @@ def test_the_least_certain_of_those_not_reviewed_are_stepped_through(page, sugge
 def test_authors_and_journals_are_found(page):
     open_file(page)
     page.one("#filter").send_keys("muller")
-    assert page.texts("#rows button") == [CITATIONS[0].title]
+    page.until(lambda: page.texts("#rows button") == [CITATIONS[0].title])
     page.one("#filter").send_keys(Keys.CONTROL, "a", Keys.NULL, CITATIONS[3].journal)
     same = {one.title for one in CITATIONS if one.journal == CITATIONS[3].journal}
-    assert same <= set(page.texts("#rows button")) < {one.title for one in CITATIONS}
+    page.until(lambda: set(page.texts("#rows button")) == same)
 
 
 def test_the_table_of_headings_is_the_commands_and_makes_a_query(
