@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Self
 
 import pyarrow as pa
@@ -13,7 +14,7 @@ from pipeline.suggestion import Suggestion
 from tasks.base.batch import Batch
 from tasks.base.citation import Citation
 from tasks.base.predictions import Predictions
-from tasks.model.batching import CitationLike, citations_of, in_batches
+from tasks.model.batching import CitationLike, citations_of, in_batches, indexed_citations_of
 from tasks.model.choice import Cutoff
 from tasks.model.model import Model
 from tasks.model.workers import map_in_order
@@ -83,6 +84,42 @@ class Indexer:
             citations, limit=limit, threshold=threshold, system=system, workers=workers
         )
         return suggestion_table(found, self.model.record_parts)
+
+    def learn(
+        self,
+        citations: os.PathLike[str]
+        | Suggestion
+        | CitationLike
+        | Iterable[CitationLike | Suggestion],
+        output: str | os.PathLike[str],
+    ) -> Self:
+        """An indexer on a new model, in the new folder ``output``, that has learned from these too.
+
+        They are a file's path, or citations with ``mesh``, or suggestions, of which only those that
+        are ``reviewed`` count. ``model.history[-1]`` has the counts and the estimated gain.
+        """
+        from tasks.corpus.reading import read_citations
+        from tasks.model.learning.learn import learn
+
+        resolver = self.model.resolver()
+        if isinstance(citations, str | os.PathLike):
+            path = Path(citations).expanduser()
+            given = read_citations(path, resolver=resolver, details=False, parts=True)
+        else:
+            given = map(resolver.resolve_record, indexed_citations_of(citations))
+        taught = learn(self.model, given, output, resolver)
+        for warning in filter(None, [resolver.warning(), resolver.parts_warning()]):
+            warnings.warn(warning, stacklevel=2)
+        return type(self)(taught)
+
+    def upgrade(self, vocabulary: str | os.PathLike[str], output: str | os.PathLike[str]) -> Self:
+        """An indexer on this model moved to a ``vocabulary`` file, in the new folder ``output``.
+
+        ``model.history[-1]`` lists what changed.
+        """
+        from tasks.model.upgrade import upgrade
+
+        return type(self)(upgrade(self.model, vocabulary, output))
 
     def choose(
         self, citations: Sequence[Citation], predictions: Predictions, batch: Batch

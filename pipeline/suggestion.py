@@ -1,7 +1,7 @@
 """What ``Indexer`` gives for one citation."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -99,6 +99,23 @@ class Suggestion:
         if all(one.major is None for one in self.headings):
             return self.headings
         return sorted(self.headings, key=lambda one: (not one.major, one.ui in CHECK_TAGS))
+
+    def as_citation(self) -> Citation:
+        """Its citation with this record, which is learned from only if it was reviewed."""
+        headings, lists = self.headings, (self.publication_types, self.substances)
+        types, substances = (None if own is None else [one.ui for one in own] for own in lists)
+        pairs = [f"{one.ui}/{pair.ui}" for one in headings for pair in one.subheadings or ()]
+        stars = [id for one in headings for id in one.starred_ids]
+        return replace(
+            self.citation,
+            mesh=[one.ui for one in headings],
+            subheadings=pairs if any(one.subheadings is not None for one in headings) else None,
+            major=stars if any(one.major is not None for one in headings) else None,
+            publication_types=types,
+            substances=substances,
+            indexing="curated" if self.reviewed else "automated",
+            reviewed=bool(self.reviewed),
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """As a line of ``meshline predict --format jsonl``."""

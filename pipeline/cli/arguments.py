@@ -190,6 +190,24 @@ def _convert(parser: ArgumentParser) -> None:
     _output(parser)
 
 
+def _learn(parser: ArgumentParser) -> None:
+    _files(parser, "indexed citations, or meshline's output with reviewed records")
+    _model(parser)
+    _new_model(parser, "show no progress")
+
+
+def _upgrade(parser: ArgumentParser) -> None:
+    _model(parser)
+    parser.add_argument(
+        "--vocabulary",
+        metavar="FILE",
+        type=Path,
+        required=True,
+        help="NLM's descriptor file (descYEAR.xml), or a table of ids and names",
+    )
+    _new_model(parser, "count the changes, and do not list them")
+
+
 def _serve(parser: ArgumentParser) -> None:
     _model(parser)
     _listening(parser, "--host", 8000)
@@ -222,6 +240,8 @@ _COMMANDS = {
     "evaluate": ("score a model, or anyone's predictions, against gold headings", _evaluate),
     "headings": ("count the citations under each heading, or make a search query", _headings),
     "convert": ("print citations as meshline reads them, as JSON Lines", _convert),
+    "learn": ("make a model that has also learned from corrected citations", _learn),
+    "upgrade": ("make a model for another year's MeSH", _upgrade),
     "serve": ("start the web page and JSON service", _serve),
     "status": ("show which runs are done, running or failed", _status),
     "clean": ("remove checkpoints that no kept run uses", _clean),
@@ -296,6 +316,13 @@ def _output(parser: ArgumentParser) -> None:
         "-o", "--output", metavar="FILE", type=_output_path, help="default: standard output"
     )
     parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
+
+
+def _new_model(parser: ArgumentParser, quiet: str) -> None:
+    parser.add_argument(
+        "-o", "--output", metavar="DIR", type=Path, required=True, help="a new folder for the model"
+    )
+    parser.add_argument("-q", "--quiet", action="store_true", help=quiet)
 
 
 def _workdir(parser: ArgumentParser) -> None:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from tasks.base.citation import Citation
@@ -69,14 +69,16 @@ class HeadingResolver:
         self._answers: tuple[dict[str, list[Heading]], ...] = ({}, {})
         self._any_resolved = False
         self.unknown: Counter[str] = Counter()
+        self.given_names: dict[str, str] = {}
+        """By id, where ``read_citations`` found both."""
         self.parts = PartResolver(self, concepts)
 
     def resolve(self, headings: Iterable[str]) -> list[str]:
         """Distinct ids in the order given. An id stands even if the vocabulary lacks it."""
         return self._ids(self.find(list(headings)))
 
-    def resolve_record(self, citation: Citation) -> None:
-        """Turns its headings and the rest of its record into ids."""
+    def resolve_record(self, citation: Citation) -> Citation:
+        """Turns its headings and the rest of its record into ids, in place."""
         if is_resolved(citation):
             citation.mesh = list(dict.fromkeys(citation.mesh))
             self._any_resolved |= bool(citation.mesh)
@@ -84,6 +86,7 @@ class HeadingResolver:
             headings = self.find(citation.mesh)
             citation.mesh = self._ids(headings)
             self.parts.resolve(citation, headings)
+        return citation
 
     def find(self, texts: Sequence[str]) -> list[Heading]:
         """The headings in these texts, known or not."""
@@ -119,12 +122,13 @@ class HeadingResolver:
             "list of supplementary concepts, use convert --concepts or set corpus.concepts."
         )
 
-    def check(self, where: str) -> None:
+    def check(
+        self, where: str, advice: str = "give its names or ids, or another --vocabulary"
+    ) -> None:
         """Refuse an input that has headings, none of them known."""
         if self.unknown and not self._any_resolved:
             raise InputError(
-                f"No heading in {where} is in the vocabulary ({_shown(self.unknown)}); give its "
-                "names or ids, or another --vocabulary."
+                f"No heading in {where} is in the vocabulary ({_shown(self.unknown)}); {advice}."
             )
 
     def _ids(self, headings: list[Heading]) -> list[str]:
@@ -180,22 +184,25 @@ class HeadingResolver:
 
     @cached_property
     def _by_exact_name(self) -> dict[str, str | None]:
-        known = self._vocabulary.headings.numbers
-        former = {_exact(name): ui for name, ui in FORMER_NAMES.items() if ui in known}
-        return former | self._index(_exact)
+        return _index(self._vocabulary, _exact)
 
     @cached_property
     def _by_loose_name(self) -> dict[str, str | None]:
-        return self._index(_loose) | {"": None}
+        return _index(self._vocabulary, _loose)
 
-    def _index(self, key_of: Callable[[str], str]) -> dict[str, str | None]:
-        """A name outranks an entry term. A key that two descriptors share stands for neither."""
-        vocabulary = self._vocabulary
-        index: dict[str, str | None] = {}
-        for spellings in (vocabulary.terms, [[name] for name in vocabulary.names]):
-            level: dict[str, str | None] = {}
-            for ui, own in zip(vocabulary.headings.entries, spellings, strict=True):
-                for key in map(key_of, own):
-                    level[key] = ui if level.get(key, ui) == ui else None
-            index |= level
-        return index
+
+# The service makes a resolver for each upload.
+@lru_cache(maxsize=2)
+def _index(vocabulary: "Vocabulary", key_of: Callable[[str], str]) -> dict[str, str | None]:
+    """A name outranks an entry term. A key that two descriptors share stands for neither."""
+    index: dict[str, str | None] = {}
+    if key_of is _exact:
+        known = vocabulary.headings.numbers
+        index = {_exact(name): ui for name, ui in FORMER_NAMES.items() if ui in known}
+    for spellings in (vocabulary.terms, [[name] for name in vocabulary.names]):
+        level: dict[str, str | None] = {}
+        for ui, own in zip(vocabulary.headings.entries, spellings, strict=True):
+            for key in map(key_of, own):
+                level[key] = ui if level.get(key, ui) == ui else None
+        index |= level
+    return index | {"": None}

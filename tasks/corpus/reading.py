@@ -96,10 +96,15 @@ def read_citations(
     resolver = resolver or HeadingResolver(None)
     for entry in readable_entries(source, name, on_problem, max_bytes, options):
         if isinstance(entry, Record):
+            had_headings = bool(entry.citation.mesh)
+            resolver.given_names.update(zip(entry.citation.mesh, entry.names, strict=False))
             if options.parts:
                 resolver.resolve_record(entry.citation)
             elif entry.citation.mesh and not are_ids(entry.citation.mesh):
                 entry.citation.mesh = resolver.resolve(entry.citation.mesh)
+            if had_headings and entry.citation.reviewed and not entry.citation.mesh:
+                # It must not pass for a record that a person emptied.
+                entry.citation.reviewed = None
             yield entry.citation
 
 

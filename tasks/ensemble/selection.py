@@ -14,6 +14,7 @@ from tasks.base.predictions import Predictions
 from tasks.io.files import read_json, write_json
 from tasks.members.member import Member, stored_covered, stored_needs
 from tasks.members.training import Training
+from tasks.mesh.change import VocabularyChange
 
 
 class Selection(Member):
@@ -71,6 +72,11 @@ class Selection(Member):
         return cls.of(
             data.headings, choice.covered, choice.members, choice.best, choice.chosen, calibrated
         )
+
+    def upgraded(self, change: VocabularyChange) -> "Selection":
+        """A new heading follows M1."""
+        covered, chosen = change.covered(self.covered), change.values(self.chosen, 0)
+        return Selection(change.headings, covered, self.needs, chosen, self.calibrated)
 
     def predict(self, batch: Batch, inputs: Mapping[str, Predictions]) -> Predictions:
         return self.combine(inputs)

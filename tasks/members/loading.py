@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
-from tasks.base.arrays import Flags
+import numpy as np
+
+from tasks.base.arrays import Flags, Ints
 from tasks.base.batch import Batch
 from tasks.base.errors import ModelError
 from tasks.base.headings import Headings
@@ -14,9 +16,10 @@ from tasks.io.files import read_json
 from tasks.members import registry
 from tasks.members.member import HEADINGS, MEMBER, Member
 from tasks.members.reasons import Reasons
+from tasks.mesh.change import Successors, columns_in
 
 
-def load_member(folder: Path, headings: Headings) -> Member:
+def load_member(folder: Path, headings: Headings, successors: Successors | None = None) -> Member:
     """Its columns are those of ``headings``, whichever vocabulary it was trained with."""
     stored = read_json(folder / MEMBER)
     if not (declared := registry.find(stored["kind"])):
@@ -29,21 +32,29 @@ def load_member(folder: Path, headings: Headings) -> Member:
     same = own == headings
     member = declared.member_class.read(folder, headings if same else Headings(own.entries))
     member.needs = tuple(stored["needs"])
-    return member if same else Relabelled(member, headings)
+    return member if same else Relabelled(member, headings, successors)
 
 
 class Relabelled(Member):
-    """A member of one vocabulary seen through another. Ids that either lacks get no score."""
+    """A member of one vocabulary seen through another. An id that either lacks gets no score.
 
-    def __init__(self, member: Member, headings: Headings) -> None:
+    A withdrawn heading's score passes to its successor.
+    """
+
+    def __init__(
+        self, member: Member, headings: Headings, successors: Successors | None = None
+    ) -> None:
         self._member, self.headings = member, headings
         self.needs, self.calibrated = member.needs, member.calibrated
-        columns = headings.lookup(member.headings.take(member.covered))
-        self.covered = columns[columns != UNKNOWN]
+        self._outward = columns_in(headings, member.headings, successors or {})
+        self._inward = member.headings.lookup(headings.entries)
+        self.covered = np.setdiff1d(self._outward[member.covered], [UNKNOWN]).astype(np.int32)
 
     def predict(self, batch: Batch, inputs: Mapping[str, Predictions]) -> Predictions:
-        own = {name: given.reindex(self._member.headings) for name, given in inputs.items()}
-        return self._member.predict(batch, own).reindex(self.headings)
+        own = {
+            name: _moved(one, self._member.headings, self._inward) for name, one in inputs.items()
+        }
+        return _moved(self._member.predict(batch, own), self.headings, self._outward)
 
     def explain(self, batch: Batch, columns: Sequence[int]) -> Mapping[int, Reasons]:
         own = self._member.headings.lookup(self.headings.take(columns)).tolist()
@@ -66,3 +77,18 @@ class Relabelled(Member):
     @classmethod
     def read(cls, folder: Path, headings: Headings) -> Self:
         return cls(load_member(folder, headings), headings)
+
+
+def _moved(given: Predictions, headings: Headings, columns: Ints) -> Predictions:
+    """Of entries that meet in one column an assigned one counts, and then the best."""
+    scores = given.scores
+    moved = scores._replace(columns=columns[scores.columns], width=len(headings))
+    made = Predictions(headings, moved, given.assigned, given.evidence).where(
+        moved.columns != UNKNOWN
+    )
+    if (np.diff(made.scores.entry_keys) > 0).all():
+        return made
+    order = np.lexsort((-made.scores.values, ~made.assigned))
+    evidence = {name: values[order] for name, values in made.evidence.items()}
+    entries = made.scores.entry_rows[order], made.scores.columns[order], made.scores.values[order]
+    return Predictions.from_entries(headings, len(made), *entries, made.assigned[order], **evidence)

@@ -17,6 +17,7 @@ from tasks.members.registry import first_declared
 
 if TYPE_CHECKING:
     from tasks.members.training import Training
+    from tasks.mesh.change import VocabularyChange
     from tasks.text.dataset import Dataset
 
 MEMBER, HEADINGS, COVERED = "member.json", "headings.txt", "covered.txt"
@@ -66,6 +67,10 @@ class Member(ABC):
     def refitted(self, data: "Dataset") -> Self:
         """For one that learned from validation data: itself, for needs retrained on ``data``."""
         return self
+
+    def upgraded(self, change: "VocabularyChange") -> "Member | None":
+        """Itself on another vocabulary, if it can use new headings. Else its columns are mapped."""
+        return None
 
     @property
     def feature_count(self) -> int | None:

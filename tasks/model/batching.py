@@ -1,6 +1,7 @@
 """Citations as callers give them, made into the batches that a model takes."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -14,6 +15,7 @@ from tasks.corpus.formats.column_names import names_text, role_of
 from tasks.corpus.formats.column_notices import ColumnNotices, shown_names
 from tasks.corpus.formats.columns import flattened, layout_of
 from tasks.corpus.formats.json_layouts import transposed
+from tasks.corpus.formats.part_columns import PartColumns
 
 CitationLike = Citation | Mapping[str, Any] | str
 
@@ -32,6 +34,13 @@ def citations_of(
         ColumnNotices("Citations", ReadOptions(on_notice=on_notice), False) if on_notice else None
     )
     return (_citation(one, number, notices) for number, one in enumerate(_items(given), 1))
+
+
+def indexed_citations_of(given: object) -> Iterator[Citation]:
+    """As ``citations_of``, but copies, with their headings and records as they were given."""
+    parts = PartColumns()
+    for number, one in enumerate(_items(given), 1):
+        yield replace(_citation(one, number, None, parts))
 
 
 def _items(given: Any) -> Iterable[object]:
@@ -101,9 +110,13 @@ def _table(batch: list[Citation], first: int) -> pa.Table:
         ) from None
 
 
-def _citation(given: object, number: int, notices: ColumnNotices | None) -> Citation:
+def _citation(
+    given: object, number: int, notices: ColumnNotices | None, parts: PartColumns | None = None
+) -> Citation:
     if isinstance(given, Citation):
         return given
+    if hasattr(given, "as_citation"):
+        return _citation(given.as_citation(), number, notices)
     if isinstance(given, str):
         return _from_text(given)
     # A gap in a pandas column that was made a list.
@@ -126,10 +139,14 @@ def _citation(given: object, number: int, notices: ColumnNotices | None) -> Cita
     if notices:
         notices.see(keys, values)
     # Its headings play no part in prediction, so their form must not stop it.
-    for place in layout.roles.get("mesh", ()):
+    for place in () if parts else layout.roles.get("mesh", ()):
         values[place] = None
     try:
-        return layout.citation(values, trusts_id=True)
+        citation = layout.citation(values, trusts_id=True)
+        if parts:
+            parts.read(citation, layout.names, layout.roles, values)
+            layout.review.read(citation, values)
+        return citation
     except (ValueError, TypeError) as error:
         raise InputError(f"Citation {number} cannot be read: {error}.") from None
 

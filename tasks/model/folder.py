@@ -12,7 +12,7 @@ from tasks.base.errors import ModelError
 from tasks.io.arrays import SAME_AS
 from tasks.io.files import file_digest, files_under, read_json, write_json
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 MANIFEST = "model.json"
 SCORES = "scores.json"
@@ -22,6 +22,9 @@ VECTORISER = "vectoriser"
 SYSTEMS = "systems"
 TRAINING = "training"
 RECORD = "record"
+TAUGHT = "taught"
+"""The system that ``learn`` adds."""
+TAUGHT_CITATIONS = "taught.parquet"
 
 
 def seal(folder: Path, facts: Mapping[str, object], scores: Mapping[str, object]) -> None:
@@ -29,6 +32,7 @@ def seal(folder: Path, facts: Mapping[str, object], scores: Mapping[str, object]
     files = {
         name: {"bytes": path.stat().st_size, "xxh128": file_digest(path)}
         for name, path in files_under(folder).items()
+        if name not in (MANIFEST, SCORES)
     }
     manifest = {"format": FORMAT_VERSION, **facts, "files": files}
     for name, content in ((MANIFEST, manifest), (SCORES, scores)):

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from functools import cached_property
 from itertools import starmap
 from pathlib import Path
@@ -22,11 +23,13 @@ from tasks.io.files import read_json
 from tasks.members.loading import load_member
 from tasks.members.member import Member, predict_with_needs, with_needs
 from tasks.members.reasons import Reasons
+from tasks.mesh.change import Successors
 from tasks.mesh.vocabulary import Vocabulary
 from tasks.model.folder import (
     RECORD,
     SETTINGS,
     SYSTEMS,
+    TAUGHT,
     TRAINING,
     VECTORISER,
     VOCABULARY,
@@ -38,6 +41,7 @@ from tasks.text.tokens import tokenise
 
 if TYPE_CHECKING:
     from tasks.corpus.names import HeadingResolver
+    from tasks.model.learning.member import Taught
     from tasks.model.readable import Readability
     from tasks.record.model import RecordModel
     from tasks.record.result import Record
@@ -67,7 +71,12 @@ class Model:
         self.last_year: int | None = training["last_year"]
         self.commonest_heading: str = training["commonest_heading"]
         self.scores = files.scores
-        self._files = files
+        self.history: list[dict[str, Any]] = files.manifest.get("history", [])
+        """What each ``learn`` and ``upgrade`` did to it, oldest first."""
+        self.successors: Successors = files.manifest.get("successors", {})
+        self.untaught: dict[str, Any] = files.manifest.get("untaught", {})
+        """Of a taught model, the keys of its manifest that teaching changed, as they were."""
+        self.files = files
         self._parts: dict[str, object] = {}
         self._loading = RLock()
 
@@ -84,10 +93,10 @@ class Model:
             with self._loading:
                 if name not in self._parts:
                     try:
-                        self._parts[name] = load(self._files.verified(name))
+                        self._parts[name] = load(self.files.verified(name))
                     except _SIGNS_OF_DAMAGE as error:
                         cause = " ".join(str(error).split()).rstrip(".")
-                        raise self._files.damaged(f"{name} does not load ({cause})") from error
+                        raise self.files.damaged(f"{name} does not load ({cause})") from error
         return cast(Part, self._parts[name])
 
     @property
@@ -115,20 +124,33 @@ class Model:
 
     @property
     def record(self) -> "RecordModel | None":
-        """What predicts the ``record_parts``, if there are any."""
-        return self._part(RECORD, self._load_record) if self.record_parts else None
+        """What predicts the ``record_parts`` that it was trained for, if there are any."""
+        trained = self.untaught.get("record_parts", self.record_parts)
+        return self._part(RECORD, self._load_record) if trained else None
+
+    @property
+    def taught(self) -> "Taught | None":
+        return cast("Taught", self.member(TAUGHT)) if self.untaught else None
 
     def _load_record(self, folder: Path) -> "RecordModel":
+        from tasks.record.classifier import Calibration
         from tasks.record.member import concept_models
         from tasks.record.model import RecordModel
 
-        holders = self._files.manifest["record_needs"]
-        return RecordModel.load(folder, self.vocabulary, concept_models(map(self.member, holders)))
+        holders = self.files.manifest["record_needs"]
+        record = RecordModel.load(
+            folder, self.vocabulary, concept_models(map(self.member, holders))
+        )
+        if self.taught and not self.taught.needs_calibrated:
+            # It now gets probabilities, and no longer the scores that it was calibrated on.
+            return replace(record, calibration=Calibration([0.0, 1.0], [0.0, 1.0]))
+        return record
 
     @cached_property
     def _concept_names(self) -> dict[str, str]:
         concepts = self.record and self.record.trained.concepts
-        return {one.ui: one.name for one in concepts.index.concepts()} if concepts else {}
+        named = concepts.index.named().to_pydict() if concepts else {"ui": [], "name": []}
+        return dict(zip(named["ui"], named["name"], strict=True))
 
     def name_of(self, ui: str) -> str:
         """Of a descriptor, qualifier or substance; the id itself for one that it lacks."""
@@ -157,14 +179,23 @@ class Model:
         return self._part(f"{SYSTEMS}/{self.system(system)}", self._load_member)
 
     def _load_member(self, stored: Path) -> Member:
-        is_old = self._files.manifest["format"] == 1
-        with migrated(stored, self.vocabulary) if is_old else nullcontext(stored) as folder:
-            member = load_member(folder, self.headings)
+        member: Member
+        if self.untaught and stored.name == TAUGHT:
+            from tasks.model.learning.member import Taught
+
+            member = Taught.load(stored, self.headings, self.vectoriser)
+        else:
+            with self.in_present_format(stored) as folder:
+                member = load_member(folder, self.headings, self.successors)
         require(member.feature_count in (None, self.vectoriser.width), "it has other features")
         # A system is listed after its needs, so none can need itself.
         earlier = self.systems[: self.systems.index(stored.name)]
         require(set(member.needs) <= set(earlier), "it needs a system that the model lacks")
         return member
+
+    def in_present_format(self, member_folder: Path) -> AbstractContextManager[Path]:
+        is_old = self.files.manifest["format"] == 1
+        return migrated(member_folder, self.vocabulary) if is_old else nullcontext(member_folder)
 
     def load_all(self) -> None:
         """Read every part now, so that the folder may then be changed or removed."""
@@ -211,12 +242,20 @@ class Model:
         The record's trees get the ``default`` system's scores, the only scale that they know.
         Without ``parts`` it has the same headings and nothing else.
         """
-        assert self.record
+        from tasks.record.result import Record
+
         if decided.scores is not default.scores:
             decided = default.assigning(decided.decisions)
-        if not parts:
-            return self.record.descriptors(batch, decided)
-        return self.record.predict(batch, decided, gold)
+        if not self.record:
+            decided = decided if gold is None else decided.assigning(gold)
+            record = Record(decided.where(decided.assigned))
+        elif parts:
+            record = self.record.predict(batch, decided, gold)
+        else:
+            record = self.record.descriptors(batch, decided)
+        if parts and (taught := self.taught) and taught.record.corrections:
+            return taught.record.apply(record, taught.index.similar(batch), self.vocabulary)
+        return record
 
     def explain(self, batch: Batch, columns: Sequence[int]) -> dict[int, Reasons]:
         """The members' reasons for these headings, in a batch of one citation.

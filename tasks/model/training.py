@@ -44,8 +44,13 @@ class TrainingCitations:
         titles = pq.ParquetFile(self._titles).read_row_group(0, ["title"])["title"].to_pylist()
         return tokenise_texts(titles, [""] * len(titles))
 
+    def headings(self) -> set[str]:
+        """The ids of those that any training citation has."""
+        groups = pq.ParquetFile(self._titles).iter_batches(columns=["mesh"], use_threads=False)
+        return {ui for group in groups for ui in group["mesh"].flatten().unique().to_pylist()}
+
     def seen(self, citations: pa.Table) -> Flags:
-        """Which have the PMID, or nearly the words, of a training or validation citation."""
+        """Which have the PMID, or nearly the words, of a citation that it learned from."""
         seen = np.zeros(len(citations), bool)
         for name, hashes in _hashes_of(citations).items():
             known = self._hashes[name]
@@ -83,6 +88,17 @@ class TrainingCitations:
             read_signatures(corpus_folder / f"{split}.parquet") for split in ("train", "validation")
         ]
         save_arrays(folder, signatures=np.concatenate(signed))
+
+    def write_with(self, citations: pa.Table, folder: Path) -> None:
+        """Itself, with these citations among the seen ones."""
+        folder.mkdir()
+        (folder / "citations.parquet").write_bytes(self._titles.to_pybytes())
+        for name, hashes in _hashes_of(citations).items():
+            save_arrays(folder, **{name: np.union1d(self._hashes[name], hashes)})
+        signed = signatures(citations)
+        if self._signatures is not None:
+            signed = np.concatenate([self._signatures, signed])
+        save_arrays(folder, signatures=signed)
 
 
 def _hashes_of(citations: pa.Table | pa.RecordBatch) -> dict[str, Array]:

@@ -13,6 +13,7 @@ from tasks.base.headings import Headings
 from tasks.base.predictions import Predictions
 from tasks.members.member import Member
 from tasks.members.training import Training
+from tasks.mesh.change import VocabularyChange
 from tasks.record.concept_index import ConceptIndex
 from tasks.record.concepts import ConceptModels
 from tasks.text.tokens import tokenise_texts
@@ -33,6 +34,9 @@ class Concepts(Member):
         assert training.concepts
         index = ConceptIndex.load(training.concepts)
         return cls(training.data.headings, ConceptModels.train(training.data, index, training.seed))
+
+    def upgraded(self, change: VocabularyChange) -> "Concepts":
+        return Concepts(change.headings, self.models)
 
     def predict(self, batch: Batch, inputs: Mapping[str, Predictions]) -> Predictions:
         return self.models.descriptors(batch, self.headings)

@@ -48,8 +48,8 @@ def make(folder):
         concepts = IndexConcepts(workdir=work, file=table, digest=table.digest)
         planned = Systems(settings, FewSplits(workdir=work), concepts)
         scores = plan_scores(planned.sources, planned.each(("mule",)), "mule", settings.scoring)
-        shutil.copytree(build(planned.model(scores)).model_folder, folder / "model")
-    indexer = Indexer.load(folder)
+        untaught = Indexer.load(build(planned.model(scores)).model_folder)
+        indexer = untaught.learn(invented.citations(12, 2, 5000, whole=True), folder / "model")
     citations = invented.citations(4, seed=1, whole=True)
     citations[0] = replace(citations[0], abstract="", journal=None, year=None)
     made = {name: scores_by_system(indexer, citations, **CUTOFFS[name]) for name in CUTOFFS}

@@ -9,6 +9,7 @@ from tasks.base.errors import ModelError, SettingsError
 from tasks.base.task import lineage, setting
 from tasks.io.files import files_under
 from tasks.members.task import Predict
+from tasks.model.folder import FORMAT_VERSION
 from tasks.model.model import Model
 from tasks.model.task import plan_model
 from tasks.scoring.settings import ScoringSettings
@@ -133,6 +134,6 @@ def test_an_edited_manifest_is_refused(copy):
 
 
 def test_a_newer_format_asks_for_an_upgrade(copy):
-    (copy / "model.json").write_text('{"format": 3}')
+    (copy / "model.json").write_text(json.dumps({"format": FORMAT_VERSION + 1}))
     with pytest.raises(ModelError, match=r"newer release.*upgrade meshline"):
         Model.open(copy)

@@ -7,6 +7,7 @@ from tasks.base.citation import citation_table
 from tasks.io.files import files_under, read_json
 from tasks.members.registry import declarations
 from tasks.model.folder import FORMAT_VERSION
+from tasks.model.learning.member import Taught
 from tests.model.make_stored import CUTOFFS, STORED, scores_by_system
 
 VERSIONS = range(1, FORMAT_VERSION + 1)
@@ -46,7 +47,8 @@ def test_the_present_one_is_tiny_and_has_every_kind_of_member():
     folder = stored(FORMAT_VERSION)
     model = Indexer.load(folder).model
     assert {type(model.member(system)) for system in model.systems} == {
-        declared.member_class for declared in declarations().values()
+        Taught,
+        *(declared.member_class for declared in declarations().values()),
     }
     assert sum(path.stat().st_size for path in files_under(folder).values()) < 500_000
 

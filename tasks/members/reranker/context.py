@@ -125,17 +125,10 @@ def branch_code(tree: str) -> int:
     return int.from_bytes(tree.encode()[:3].ljust(3, b"\0"))
 
 
-def _statistics(data: Dataset, gold: SparseRows, phrases: Phrases) -> Floats:
-    vocabulary: Vocabulary = data.vocabulary
-    counts, trees = gold.column_counts(), vocabulary.trees
-    named = np.zeros(gold.width)
-    for start, tokens in data.tokens("train").slices("reading headings' names"):
-        part = gold.slice(start, start + len(tokens))
-        coverage = phrases.coverage(tokens, part)[1]
-        named += np.bincount(part.columns, coverage > 0.999, gold.width)
-    newest = gold.slice(gold.height * 3 // 4, gold.height).column_counts()
-    statistics = {
-        "frequency": counts / gold.height,
+def vocabulary_statistics(vocabulary: Vocabulary) -> dict[str, Array | list[int]]:
+    """Those of ``STATISTICS`` that need no citations."""
+    trees = vocabulary.trees
+    return {
         "branch": [branch_code(own[0]) if own else -1 for own in trees],
         "depth": [min((tree.count(".") for tree in own), default=-1) for own in trees],
         "children": vocabulary.parents.column_counts(),
@@ -146,6 +139,20 @@ def _statistics(data: Dataset, gold: SparseRows, phrases: Phrases) -> Floats:
             for ui in vocabulary.headings.entries
         ],
         "name_words": [name.count(" ") + 1 for name in vocabulary.names],
+    }
+
+
+def _statistics(data: Dataset, gold: SparseRows, phrases: Phrases) -> Floats:
+    counts = gold.column_counts()
+    named = np.zeros(gold.width)
+    for start, tokens in data.tokens("train").slices("reading headings' names"):
+        part = gold.slice(start, start + len(tokens))
+        coverage = phrases.coverage(tokens, part)[1]
+        named += np.bincount(part.columns, coverage > 0.999, gold.width)
+    newest = gold.slice(gold.height * 3 // 4, gold.height).column_counts()
+    statistics = {
+        "frequency": counts / gold.height,
+        **vocabulary_statistics(data.vocabulary),
         "named_share": (named + 0.5) / (counts + 1),
         "trend": (newest + 0.5) / (counts + 2),
     }

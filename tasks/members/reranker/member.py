@@ -19,7 +19,9 @@ from tasks.members.reranker.context import Context
 from tasks.members.reranker.corrections import Corrections
 from tasks.members.reranker.ranker import Ranker
 from tasks.members.reranker.relations import Relations
+from tasks.members.reranker.upgrade import upgraded_reranker
 from tasks.members.training import Training
+from tasks.mesh.change import VocabularyChange
 from tasks.text.dataset import Dataset
 
 
@@ -59,6 +61,9 @@ class Reranker(Member):
         """The members have now learned from the validation split, so no correction still holds."""
         relations = Relations.of(data.vocabulary, data.gold("train"))
         return replace(self, context=Context.of(data), relations=relations, corrections=None)
+
+    def upgraded(self, change: VocabularyChange) -> "Reranker":
+        return upgraded_reranker(self, change)
 
     @property
     def feature_count(self) -> int | None:

@@ -53,12 +53,16 @@ class Relations:
 
     @classmethod
     def of(cls, vocabulary: Vocabulary, gold: SparseRows) -> Self:
+        return cls.in_tree(vocabulary, _cooccurrence(gold))
+
+    @classmethod
+    def in_tree(cls, vocabulary: Vocabulary, cooccurrence: SparseRows) -> Self:
         parents = vocabulary.parents.to_scipy()
         ancestors = step = parents
         for _ in range(3):
             step = (step @ parents).sign()
             ancestors = ancestors.maximum(step * ancestors.data.min(initial=1) / 2)
-        return cls(_cooccurrence(gold), SparseRows.from_scipy(ancestors), vocabulary.parents)
+        return cls(cooccurrence, SparseRows.from_scipy(ancestors), vocabulary.parents)
 
     @cached_property
     def _expected_cooccurrence(self) -> Array:

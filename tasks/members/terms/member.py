@@ -19,7 +19,9 @@ from tasks.members.terms.mentions import describe_mentions
 from tasks.members.terms.phrases import Phrases
 from tasks.members.terms.precision import DistinctMatches, PhrasePrecision
 from tasks.members.terms.search import ABSTRACT, KINDS
+from tasks.members.terms.upgrade import upgraded_precision
 from tasks.members.training import Training
+from tasks.mesh.change import VocabularyChange
 
 _LEAST_SCORE = 0.01
 
@@ -57,6 +59,10 @@ class Terms(Member):
             for stem in (False, True)
         )
         return cls(data.headings, singulars, stems, training.settings.threshold)
+
+    def upgraded(self, change: VocabularyChange) -> "Terms":
+        forms = (upgraded_precision(form, change) for form in (self.singulars, self.stems))
+        return Terms(change.headings, next(forms), next(forms), self.threshold)
 
     def matches(self, tokens: Tokens) -> Matches:
         found = self.stems.phrases.find(tokens)
