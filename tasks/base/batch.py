@@ -24,7 +24,7 @@ class Tokens:
     """Citations as runs of lower-case words, the title's first.
 
     ``ids`` number this object's own ``words``, so they carry nothing from any other text. A member
-    maps them to its words with ``lexicon.lookup(tokens.words.entries)[tokens.ids]``.
+    maps them to its words with ``lexicon.lookup_words(tokens.words.entries)[tokens.ids]``.
     """
 
     words: Lexicon

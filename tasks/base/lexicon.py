@@ -1,6 +1,6 @@
 """Numbered strings: words, journals and descriptor ids."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from itertools import repeat
 from pathlib import Path
@@ -9,9 +9,16 @@ from typing import Self
 import numpy as np
 
 from tasks.base.arrays import Ints
+from tasks.base.word_cache import WordCache
 from tasks.io.arrays import load_text, save_text
 
 UNKNOWN = -1
+Form = Callable[[Sequence[str]], Sequence[str]]
+"""Gives another form of each word, such as its stem."""
+
+
+def _lookup(numbers: dict[str, int], entries: Collection[str]) -> Ints:
+    return np.fromiter(map(numbers.get, entries, repeat(UNKNOWN)), np.int32, len(entries))
 
 
 class Lexicon:
@@ -32,8 +39,19 @@ class Lexicon:
 
     def lookup(self, entries: Collection[str]) -> Ints:
         """Each entry's number, or ``UNKNOWN``."""
-        found = map(self.numbers.get, entries, repeat(UNKNOWN))
-        return np.fromiter(found, np.int32, len(entries))
+        return _lookup(self.numbers, entries)
+
+    @cached_property
+    def _caches(self) -> dict[Form, WordCache]:
+        return {}
+
+    def lookup_words(self, words: Sequence[str], form: Form = list) -> Ints:
+        """``lookup(form(words))`` for a batch's words, remembered for later batches."""
+        if form not in self._caches:
+            # The cache must not refer to this object, or only the collector could free them.
+            numbers = self.numbers
+            self._caches[form] = WordCache(lambda new: _lookup(numbers, form(new)))
+        return self._caches[form](words)
 
     def take(self, numbers: Iterable[int] | Ints) -> list[str]:
         return [self.entries[number] for number in numbers]

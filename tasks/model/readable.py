@@ -8,8 +8,9 @@ import numpy as np
 
 from tasks.base.arrays import Array, Flags, owners
 from tasks.base.batch import Tokens
+from tasks.base.word_cache import WordCache, lengths_of
 from tasks.text.features import Vectoriser
-from tasks.text.stems import STOP_WORDS
+from tasks.text.stems import are_stop_words
 from tasks.text.tokens import GREEK_LETTERS
 
 _LEAST_KNOWN_SHARE = 0.5
@@ -52,21 +53,23 @@ class Readability:
         """NaN where there is no word to judge by."""
         words = tokens.words.entries
         idf = self._vectoriser.word_idf(words)
-        familiar = (idf < _COMMON_IDF) | np.fromiter(map(STOP_WORDS.__contains__, words), bool)
+        familiar = (idf < _COMMON_IDF) | are_stop_words(words)
         seen = np.isfinite(idf) | (self._in_terms(words) if with_terms else False)
         with np.errstate(invalid="ignore"):
             shares: Array = np.divide(*_weigh(tokens, familiar, seen))
         return shares
 
 
+@WordCache
+def _kinds_of(words: Sequence[str]) -> Flags:
+    tests = str.isascii, str.isalpha, str.isdigit, GREEK_LETTERS.__contains__
+    return np.column_stack([np.fromiter(map(test, words), bool) for test in tests])
+
+
 def _weigh(tokens: Tokens, familiar: Flags, seen: Flags) -> tuple[Array, Array]:
     """Citations × (whole text, title, abstract): the weights of the known words, and of all."""
     words, ids, rows = tokens.words.entries, tokens.ids, owners(tokens.offsets)
-    lengths = np.fromiter(map(len, words), np.int32)
-    latin, letters, digits, greek = (
-        np.fromiter(map(test, words), bool)
-        for test in (str.isascii, str.isalpha, str.isdigit, GREEK_LETTERS.__contains__)
-    )
+    lengths, (latin, letters, digits, greek) = lengths_of(words), _kinds_of(words).T
     # Numbers, codes and lone letters are in every language. Chinese has no spaces between words.
     counts = (letters | seen) & ~digits & ~greek & (lengths > 1)
     weights = np.where(latin, counts, lengths / 2)[ids]

@@ -15,6 +15,7 @@ from tasks.base.counts import found_in
 from tasks.base.headings import Headings
 from tasks.base.lexicon import UNKNOWN
 from tasks.base.predictions import Predictions
+from tasks.base.word_cache import lengths_of
 from tasks.io.arrays import load_array, save_arrays
 from tasks.record.classifier import Classifier, Descriptors, Examples, years_of
 from tasks.record.concept_index import ORGANISMS, ConceptIndex
@@ -44,7 +45,7 @@ class NamedConcepts(NamedTuple):
         rows = np.searchsorted(tokens.offsets, starts, "right") - 1
         places, shortened = starts - tokens.offsets[rows], index.is_shortened(names)
         keys, entries = np.unique(rows * len(index) + index.concepts_of(names), return_inverse=True)
-        letters = np.fromiter(map(len, tokens.words.entries), np.int32, len(tokens.words))
+        letters = lengths_of(tokens.words.entries)
         written = np.append(0, np.cumsum(letters[tokens.ids]))
         characters = written[starts + lengths] - written[starts]
         order = np.lexsort((-characters, namesakes, entries))

@@ -23,7 +23,7 @@ from tasks.base.arrays import (
 from tasks.base.batch import Tokens
 from tasks.base.lexicon import UNKNOWN, Lexicon
 from tasks.io.arrays import load_array, save_arrays
-from tasks.members.terms.forms import CONNECTIVES, forms_of
+from tasks.members.terms.forms import CONNECTIVES, form_numbers, forms_of
 from tasks.mesh.vocabulary import Vocabulary
 from tasks.record.mentions import COMMON_WORDS, CONTEXT_WIDTH, Cues, describe_mentions
 from tasks.text.tokens import tokenise_texts
@@ -86,7 +86,7 @@ class CueWords:
 
         Citation ``c`` has the entries from ``first[c]``. ``rows`` number their ``descriptors``.
         """
-        words = self.words.lookup(forms_of(tokens.words.entries, True))[tokens.ids]
+        words = form_numbers(self.words, tokens.words.entries, True)[tokens.ids]
         rows = np.where(rows == UNKNOWN, len(self.descriptors), rows).astype(np.int32)
         text = words, tokens.offsets, tokens.title_lengths
         figures, offsets, columns = describe_mentions(*text, first, rows, self.cues, int(training))

@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tasks.base.arrays import Array, Flags, Ints, Offsets
+from tasks.base.word_cache import WordCache
 from tasks.kernels.compiled import kernel
 from tasks.members.terms.forms import forms_of
 
@@ -31,8 +32,14 @@ class Words(NamedTuple):
     @classmethod
     def of(cls, words: Sequence[str]) -> Self:
         """Hashed as singulars."""
-        text = " ".join(forms_of(words, False))
-        return cls(*_hash_words(np.frombuffer(text.encode(), np.uint8), len(words)))
+        hashes, powers, first, last = _hashed(words).T
+        return cls(hashes.copy(), powers.copy(), first > 0, last > 0)
+
+
+@WordCache
+def _hashed(words: Sequence[str]) -> Array:
+    text = " ".join(forms_of(words, False))
+    return np.column_stack(_hash_words(np.frombuffer(text.encode(), np.uint8), len(words)))
 
 
 @kernel

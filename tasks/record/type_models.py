@@ -51,7 +51,10 @@ class TypeInputs:
 
     def features(self, batch: Batch) -> SparseRows:
         tokens, width = batch.tokens, len(self.words)
-        rows, words = owners(tokens.offsets), self.words.lookup(tokens.words.entries)[tokens.ids]
+        rows, words = (
+            owners(tokens.offsets),
+            self.words.lookup_words(tokens.words.entries)[tokens.ids],
+        )
         keys, common = rows.astype(np.int64) * width + words, words != UNKNOWN
         in_title = np.arange(len(rows)) < (tokens.offsets[:-1] + tokens.title_lengths)[rows]
         title, text = (

@@ -19,7 +19,7 @@ from tasks.runtime.progress import track
 from tasks.text import ngrams
 from tasks.text.ngrams import EMPTY, SKIPPED
 from tasks.text.settings import FeatureSettings
-from tasks.text.stems import STOP_WORDS, stems_of
+from tasks.text.stems import are_stop_words, stems_of
 from tasks.text.tokens import tokenise, tokenise_texts
 
 _TOKENS_PER_PASS = 40_000_000
@@ -87,7 +87,7 @@ class Vectoriser:
 
     def word_idf(self, words: Sequence[str]) -> Floats:
         """Each word's idf: 0 if it is too common to be a feature, and infinite if unknown."""
-        numbers = self.terms.lookup(stems_of(words) if self.stem else words)
+        numbers = self.terms.lookup_words(words, stems_of if self.stem else list)
         columns = self.term_columns[numbers]
         return np.select([numbers < 0, columns < 0], [np.float32("inf"), 0], self.idf[columns])
 
@@ -132,8 +132,8 @@ class Vectoriser:
 
 
 def _term_numbers(terms: Lexicon, words: Sequence[str], stem: bool) -> Ints:
-    numbers = terms.lookup(stems_of(words) if stem else words)
-    numbers[np.fromiter(map(STOP_WORDS.__contains__, words), bool, len(words))] = SKIPPED
+    numbers = terms.lookup_words(words, stems_of if stem else list)
+    numbers[are_stop_words(words)] = SKIPPED
     return numbers
 
 

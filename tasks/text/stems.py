@@ -2,7 +2,11 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import Stemmer
+
+from tasks.base.arrays import Flags
+from tasks.base.word_cache import WordCache
 
 STOP_WORDS = frozenset(
     """a about above after again against all almost also although always am among an and another
@@ -22,3 +26,8 @@ STOP_WORDS = frozenset(
 def stems_of(words: Sequence[str]) -> list[str]:
     """Snowball's English stems."""
     return list(Stemmer.Stemmer("english", 0).stemWords(words))
+
+
+@WordCache
+def are_stop_words(words: Sequence[str]) -> Flags:
+    return np.fromiter(map(STOP_WORDS.__contains__, words), bool, len(words))

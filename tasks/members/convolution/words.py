@@ -21,7 +21,7 @@ def frequent_words(tokens: Tokens, min_count: int, max_words: int) -> Lexicon:
 
 def embedding_rows(tokens: Tokens, words: Lexicon) -> Ints:
     """For each of ``tokens.words``, its index in ``words``, or ``PADDING``."""
-    return np.maximum(words.lookup(tokens.words.entries), PADDING)
+    return np.maximum(words.lookup_words(tokens.words.entries), PADDING)
 
 
 class IndexedText(NamedTuple):

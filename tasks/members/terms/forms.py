@@ -2,22 +2,25 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 
+from tasks.base.arrays import Ints
+from tasks.base.lexicon import Lexicon
 from tasks.text.stems import stems_of
 
 # Not the features' stop words, which would lose "Vitamin A", "Protein S" and "Down Syndrome".
 CONNECTIVES = frozenset({"and", "by", "for", "from", "in", "of", "on", "or", "the", "to", "with"})
 
+# A pattern that starts with its letters is found much sooner than one that starts by looking back.
 _SPELLINGS = [
     (re.compile(pattern, re.MULTILINE), replacement)
     for pattern, replacement in (
-        (r"(?<=\w\w)ies$", "y"),
-        (r"(?:(?<=ss)|(?<=x)|(?<=[cs]h))es$", ""),
-        (r"(?<=\w\w[^\Wsui])s$", ""),
+        (r"ies$(?<=\w\wies)", "y"),
+        (r"es$(?:(?<=sses)|(?<=xes)|(?<=[cs]hes))", ""),
+        (r"s$(?<=\w\w[^\Wsui]s)", ""),
         (r"[ao]e(?=\w\w)", "e"),
-        (r"(?<=\w\w\w)our(?=$|al$)", "or"),
-        (r"(?<=\w\w\w)is(?=ation$|ed$|ing$)", "iz"),
+        (r"our(?<=\w\w\wour)(?=$|al$)", "or"),
+        (r"is(?<=\w\w\wis)(?=ation$|ed$|ing$)", "iz"),
         (r"sulph", "sulf"),
     )
 ]
@@ -33,6 +36,14 @@ def singulars_of(words: Sequence[str]) -> list[str]:
 
 def forms_of(words: Sequence[str], stem: bool) -> Sequence[str]:
     return _forms(tuple(words), stem)
+
+
+_FORMS = {stem: partial(forms_of, stem=stem) for stem in (False, True)}
+
+
+def form_numbers(forms: Lexicon, words: Sequence[str], stem: bool) -> Ints:
+    """The number of each word's form among ``forms``, or ``UNKNOWN``."""
+    return forms.lookup_words(words, _FORMS[stem])
 
 
 # Several members ask for the forms of the same batch's words.

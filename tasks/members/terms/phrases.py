@@ -1,5 +1,6 @@
 """The vocabulary's names and entry terms as sets of words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -7,6 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tasks.base.arrays import (
+    Flags,
     Floats,
     Ints,
     Offsets,
@@ -18,9 +20,11 @@ from tasks.base.arrays import (
 )
 from tasks.base.batch import Tokens
 from tasks.base.lexicon import Lexicon
+from tasks.base.word_cache import WordCache
 from tasks.io.arrays import load_array, save_arrays
 from tasks.members.terms import search
-from tasks.members.terms.forms import CONNECTIVES, forms_of
+from tasks.members.terms.forms import CONNECTIVES, form_numbers, forms_of
+from tasks.members.terms.search import Anchored
 from tasks.mesh.vocabulary import Vocabulary
 from tasks.text.ngrams import SKIPPED
 from tasks.text.tokens import tokenise_texts
@@ -47,8 +51,7 @@ class Phrases:
     words: Lexicon
     parts: SparseRows
     """Phrases × words. A row sums to 1, and its rarer words weigh more."""
-    anchored: SparseRows
-    """Words × the phrases in which each is the rarest."""
+    anchored: Anchored
     columns: Ints
     """Each phrase's heading, ascending. A heading's name comes before its entry terms."""
     first: Offsets
@@ -84,11 +87,11 @@ class Phrases:
         weights /= np.bincount(rows, weights)[rows]
         parts = SparseRows(offsets, members, weights.astype(np.float32), len(words))
         rarest = np.minimum.reduceat(uses << 32 | members, offsets[:-1]).astype(np.int32)
-        anchored = SparseRows(
-            offsets_of(np.bincount(rarest, minlength=len(words))),
-            np.argsort(rarest, kind="stable").astype(np.int32),
-            np.ones(len(columns), np.float32),
-            len(columns),
+        others = np.where(members == rarest[rows], 1 << 30, uses)
+        second = np.minimum.reduceat(others << 32 | members, offsets[:-1]).astype(np.int32)
+        order = np.argsort(rarest, kind="stable").astype(np.int32)
+        anchored = Anchored(
+            offsets_of(np.bincount(rarest, minlength=len(words))), order, second[order]
         )
         first = offsets_of(np.bincount(columns, minlength=width))
         return cls(stem, words, parts, anchored, columns, first)
@@ -130,8 +133,12 @@ class Phrases:
         return cls._indexed(stem, words, offsets, members, columns, headings)
 
 
+@WordCache
+def _are_connectives(words: Sequence[str]) -> Flags:
+    return np.fromiter(map(CONNECTIVES.__contains__, words), bool, len(words))
+
+
 def _numbers(words: Lexicon, tokens: Tokens, stem: bool) -> Ints:
-    used = tokens.words.entries
-    numbers = words.lookup(forms_of(used, stem))
-    numbers[np.fromiter(map(CONNECTIVES.__contains__, used), bool, len(used))] = SKIPPED
-    return numbers[tokens.ids]
+    numbers = form_numbers(words, tokens.words.entries, stem)
+    numbers[_are_connectives(tokens.words.entries)] = SKIPPED
+    return numbers.take(tokens.ids)

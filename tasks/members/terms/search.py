@@ -1,5 +1,7 @@
 """Kernels that find phrases, whose words may come in any order."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from tasks.base.arrays import Array, Ints, Offsets, SparseRows
@@ -10,6 +12,15 @@ from tasks.text.ngrams import SKIPPED
 TITLE, ABSTRACT, NEAR, APART = range(4)
 KINDS = 4
 _NEAR_WORDS = 5
+
+
+class Anchored(NamedTuple):
+    """For each word, the phrases in which it is the rarest."""
+
+    offsets: Offsets
+    phrases: Ints
+    second_words: Ints
+    """Each phrase's next rarest word, which rules most out. A lone word is its own."""
 
 
 @kernel
@@ -25,14 +36,15 @@ def _holds(window: Ints, phrase: Ints) -> bool:
 
 @kernel
 def find_phrases(
-    text: Ints, offsets: Offsets, title_lengths: Ints, phrases: SparseRows, anchored: SparseRows
+    text: Ints, offsets: Offsets, title_lengths: Ints, phrases: SparseRows, anchored: Anchored
 ) -> Array:
     """Rows of (citation, phrase, kind, first token, token after), one for each anchor in a text.
 
-    ``phrases`` is phrases × words, and ``anchored`` is words × the phrases whose rarest it is.
+    ``phrases`` is phrases × words.
     """
     found, count = np.empty((1024, 5), np.int32), 0
-    seen_in = np.full(phrases.width, -1, np.int64)
+    starts, anchored_phrases, second_words = anchored
+    seen_in = np.full(phrases.width, -1, np.int32)
     for row in range(len(title_lengths)):
         tokens = text[offsets[row] : offsets[row + 1]]
         places, words = np.empty(len(tokens), np.int32), np.empty(len(tokens), np.int32)
@@ -49,8 +61,10 @@ def find_phrases(
             if word < 0:
                 continue
             low, high = (0, title) if at < title else (title, len(words))
-            for phrase in anchored.columns[anchored.offsets[word] : anchored.offsets[word + 1]]:
-                whole = True
+            for anchor in range(np.uint64(starts[word]), np.uint64(starts[word + 1])):
+                if seen_in[np.uint32(second_words[anchor])] != row:
+                    continue
+                phrase, whole = anchored_phrases[anchor], True
                 for entry in range(phrases.offsets[phrase], phrases.offsets[phrase + 1]):
                     whole &= seen_in[phrases.columns[entry]] == row
                 if not whole:
@@ -88,7 +102,7 @@ def phrase_coverage(
     A heading's phrases run from ``first[heading]``; a citation has ``lengths[row]`` words read.
     """
     coverage = np.zeros(len(asked.columns), np.float32)
-    seen_in = np.full(phrases.width, -1, np.int64)
+    seen_in = np.full(phrases.width, -1, np.int32)
     for row in range(len(lengths)):
         for word in text[offsets[row] : offsets[row] + lengths[row]]:
             if word >= 0:
