@@ -45,6 +45,22 @@ def nth_best(scores: Floats, heap: Floats) -> float:
 
 
 @kernel
+def _contenders(scores: Floats, count: int, above: float) -> Ints:
+    """The places of the best ``count`` scores, of those over ``above``, and of few others."""
+    # Of twice that many groups, half have a maximum at or over the median of the maxima.
+    groups = (2 * count + 31) // 32 * 32
+    maxima = np.full(groups, -np.inf, np.float32)
+    for first in range(0, len(scores) - groups + 1, groups):
+        for group in range(groups):
+            score = scores[np.uint64(first + group)]
+            maxima[group] = score if score > maxima[group] else maxima[group]
+    least = np.float32(nth_best(maxima, np.empty(count, np.float32)))
+    places = np.empty(len(scores), np.int32)
+    floor = min(np.nextafter(least, np.float32(-np.inf)), above)
+    return places[: places_outside(scores, -np.inf, floor, places)]
+
+
+@kernel
 def append_best(
     scores: Floats, heap: Floats, above: float, places: Ints, values: Floats, filled: int
 ) -> int:
@@ -53,13 +69,17 @@ def append_best(
     Their indices, ascending, go to ``places[filled:]`` and their scores to ``values[filled:]``.
     Returns the new ``filled``, which also counts those that did not fit.
     """
-    floor, ties = nth_best(scores, heap), 0
+    contenders = _contenders(scores, len(heap), above)
+    theirs = np.empty(len(contenders), np.float32)
+    for at, place in enumerate(contenders):
+        theirs[at] = scores[place]
+    floor, ties = nth_best(theirs, heap), 0
     for score in heap:
         ties += score == floor
-    for place, score in enumerate(scores):
+    for at, score in enumerate(theirs):
         if score > above or score > floor or (score == floor and ties > 0):
             ties -= score == floor
             if filled < len(places):
-                places[filled], values[filled] = place, score
+                places[filled], values[filled] = contenders[at], score
             filled += 1
     return filled

@@ -4,7 +4,6 @@ from sklearn.metrics.pairwise import cosine_similarity, linear_kernel
 
 from tasks.base.arrays import SparseRows
 from tasks.members.neighbours import index
-from tasks.members.neighbours.search import nearest_rows
 from tasks.members.neighbours.settings import NeighboursSettings
 from tests import stages
 
@@ -54,6 +53,4 @@ def test_features_without_weight_find_nothing():
             values=np.full(height * width, value, "f4")
         )
 
-    # Run as plain Python, an index past the end raises.
-    _, similarities = nearest_rows.py_func(ones(1, 3, 0), ones(3, 4, 0), 2, np.array([-1]))
-    assert not similarities.any()
+    assert index.nearest(ones(3, 4, 0), ones(1, 3, 0), 2).offsets.tolist() == [0, 0]

@@ -13,7 +13,7 @@ from tasks.base.headings import Headings
 from tasks.base.predictions import Predictions
 from tasks.io.arrays import load_array, save_arrays
 from tasks.io.files import read_json, write_json
-from tasks.members.linear.ranking import best_scores
+from tasks.kernels.ranking import best_scores
 from tasks.members.member import Member, stored_covered
 from tasks.members.reasons import Reasons
 
@@ -34,16 +34,8 @@ class Svm(Member):
 
     def predict_rows(self, features: SparseRows) -> Predictions:
         """Each citation's best ``candidates`` headings, and any others that are assigned."""
-        offsets = np.empty(features.height + 1, np.int64)
-        room = features.height * (min(self.candidates, len(self.covered)) + 1)
-        while True:
-            places, values = np.empty(room, np.int32), np.empty(room, np.float32)
-            model = (self.weights, self.biases, self.candidates)
-            best_scores(features, *model, offsets, places, values)
-            if (size := offsets[-1]) <= room:
-                break
-            room = size
-        scores = SparseRows(offsets, self.covered[places[:size]], values[:size], len(self.headings))
+        best = best_scores(features, self.weights, self.biases, self.candidates, above=0.0)
+        scores = best._replace(columns=self.covered[best.columns], width=len(self.headings))
         return Predictions(self.headings, scores, scores.values > 0)
 
     def explain(self, batch: Batch, columns: Sequence[int]) -> Mapping[int, Reasons]:

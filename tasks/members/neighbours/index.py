@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tasks.base.arrays import Ints, SparseRows, offsets_of
-from tasks.members.neighbours import search
+from tasks.base.arrays import Ints, SparseRows
+from tasks.kernels.ranking import best_scores
 
 
 def index_citations(features: SparseRows, postings: int) -> SparseRows:
@@ -20,7 +20,12 @@ def nearest(
     index: SparseRows, features: SparseRows, count: int, own: Ints | None = None
 ) -> SparseRows:
     """Citations × indexed citations, by cosine, best first. None finds its ``own`` row."""
-    skipped = np.full(features.height, -1, np.int32) if own is None else own
-    rows, similarities = search.nearest_rows(features, index, count, skipped)
-    found = similarities > 0
-    return SparseRows(offsets_of(found.sum(1)), rows[found], similarities[found], index.width)
+    no_biases = np.zeros(index.width, np.float32)
+    found = best_scores(features, index, no_biases, count + (own is not None), np.inf)
+    keep = found.values > 0
+    found = found.where(keep if own is None else keep & (found.columns != own[found.entry_rows]))
+    places = found.offsets[found.entry_rows] + (ranks := found.ranks())
+    order = np.empty_like(places)
+    order[places] = np.arange(len(places))
+    ranked = found._replace(columns=found.columns[order], values=found.values[order])
+    return ranked.where(ranks[order] < count)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,34 +17,55 @@ Evidence = Mapping[str, Array]
 """Named figures, each with a value for every candidate: what the trees learn from."""
 
 _ABSENT = -1e9
-_BLOCK = 128
+_BLOCK = 64
 
 
 @kernel
-def sum_leaves(table: Floats, tested: Array, limits: Floats, leaves: Floats) -> Floats:
+def _ordered(value: np.float32) -> np.uint32:
+    """An integer that compares as the float does, and sooner."""
+    bits = np.float32(value + np.float32(0)).view(np.int32)
+    return np.uint32(bits ^ (bits >> 31 | -0x80000000))
+
+
+@kernel
+def _all_ordered(values: Floats) -> Array:
+    ordered = np.empty(len(values), np.uint32)
+    for at in range(len(values)):
+        ordered[at] = _ordered(values[at])
+    return ordered
+
+
+@kernel
+def sum_leaves(table: Floats, starts: Array, limits: Array, leaves: Floats, depth: int) -> Floats:
     """``table`` is evidence × candidates. The rest are trees × nodes, and node 1 is the root.
 
-    Every path is as long as every other, so a block of candidates descends with no branch.
+    ``starts`` is ``_BLOCK`` times the evidence that a node tests, and ``limits`` are ``_ordered``.
+    Every path is as long as every other, so eight candidates descend together with no branch.
     """
-    count, inner = table.shape[1], np.uint32(leaves.shape[1])
-    sums = np.zeros(count, np.float32)
-    block, nodes = np.zeros(len(table) * _BLOCK, np.float32), np.empty(_BLOCK, np.uint32)
+    count, inner = table.shape[1], np.uint64(leaves.shape[1])
+    sums, block = np.zeros(count + _BLOCK, np.float32), np.zeros(len(table) * _BLOCK, np.uint32)
+
+    def child(tree: int, node: Any, at: int) -> Any:
+        above = block[np.uint64(at) + starts[tree, node]] > limits[tree, node]
+        return node + node + np.uint64(above)
+
     for start in range(0, count, _BLOCK):
         size = min(_BLOCK, count - start)
         for figure in range(len(table)):
             for at in range(size):
-                block[figure * _BLOCK + at] = table[figure, start + at]
+                value = table[figure, np.uint64(start + at)]
+                block[np.uint64(figure * _BLOCK + at)] = _ordered(value)
         for tree in range(len(leaves)):
-            figures, bounds, values = tested[tree], limits[tree], leaves[tree]
-            nodes[:] = 1
-            while nodes[0] < inner:
-                for at in range(_BLOCK):
-                    node = nodes[at]
-                    value = block[np.uint32(figures[node] * _BLOCK + at)]
-                    nodes[at] = node + node + np.uint32(value > bounds[node])
-            for at in range(size):
-                sums[start + at] += values[np.uint32(nodes[at] - inner)]
-    return sums
+            for at in range(0, size, 8):
+                a = b = c = d = e = f = g = h = np.uint64(1)
+                for _ in range(depth):
+                    a, b = child(tree, a, at), child(tree, b, at + 1)
+                    c, d = child(tree, c, at + 2), child(tree, d, at + 3)
+                    e, f = child(tree, e, at + 4), child(tree, f, at + 5)
+                    g, h = child(tree, g, at + 6), child(tree, h, at + 7)
+                for place, leaf in enumerate((a, b, c, d, e, f, g, h)):
+                    sums[np.uint64(start + at + place)] += leaves[tree, leaf - inner]
+    return sums[:count]
 
 
 def table_of(evidence: Evidence, names: Lexicon) -> Floats:
@@ -111,8 +133,14 @@ class Trees:
         for side, child in enumerate(("left_child", "right_child")):
             self._lay_out(tree, 2 * node + side, described.get(child, described))
 
+    @cached_property
+    def _nodes(self) -> tuple[Array, Array]:
+        limits = _all_ordered(self.limits.ravel()).reshape(self.limits.shape)
+        return self.tested.astype(np.uint32) * _BLOCK, limits
+
     def log_odds(self, evidence: Evidence) -> Floats:
-        return sum_leaves(table_of(evidence, self.names), self.tested, self.limits, self.leaves)
+        table, depth = table_of(evidence, self.names), self.leaves.shape[1].bit_length() - 1
+        return sum_leaves(table, *self._nodes, self.leaves, depth)
 
     def save(self, folder: Path) -> None:
         save_arrays(folder, tested=self.tested, limits=self.limits, leaves=self.leaves)
