@@ -24,7 +24,6 @@ from tasks.members.cnn.train import Inputs, train_networks
 from tasks.members.cnn.trainer import CnnTrainer, Examples
 from tasks.members.convolution.batches import TextLoader
 from tasks.members.convolution.device import CPU
-from tasks.members.convolution.layer import has_int8
 from tasks.members.convolution.words import IndexedText, frequent_words
 from tasks.text.dataset import Dataset
 
@@ -86,10 +85,10 @@ def main(argv: Sequence[str] | None = None) -> None:
     with threadpool_limits(1):
         plain, gap = plain_rate(data, column, options.steps)
         rows = [["Plain PyTorch", f"{plain:,.0f}", "", ""]]
-        for rounded in (False, True) if has_int8() else (False,):
+        for rounded in (False, True):
             settings = NetworkSettings(max_epochs=options.epochs, rounded_products=rounded)
             training, prediction = our_rates(data, data.headings.entries[column], settings)
-            name = "meshline, " + ("8-bit products" if rounded else "float32")
+            name = "meshline, " + ("rounded products" if rounded else "float32")
             rows.append(
                 [name, f"{training:,.0f}", f"{training / plain:.1f}×", f"{prediction:,.0f}"]
             )

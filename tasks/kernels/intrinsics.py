@@ -1,14 +1,27 @@
 """Prefetching and bit masks for numba kernels. The LLVM suits any processor."""
 
+from functools import cache
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from llvmlite.binding import get_host_cpu_features
+from numba import config, types
 from numba.extending import intrinsic
 
 CACHE_LINE = 64
 MASK_BITS = 64
 INT32, BYTE_POINTER = ir.IntType(32), ir.IntType(8).as_pointer()
+
+
+@cache
+def cpu_has(feature: str) -> bool:
+    """Whether kernels may use this x86 extension, as LLVM names it."""
+    if config.CPU_FEATURES is not None:
+        return f"+{feature}" in config.CPU_FEATURES.split(",")
+    try:
+        return bool(config.ENABLE_AVX and get_host_cpu_features().get(feature))
+    except RuntimeError:  # LLVM cannot tell on every platform.
+        return False
 
 
 def array_fields(context: Any, builder: Any, array_type: Any, array: Any) -> Any:

@@ -6,18 +6,18 @@ from tasks.base.arrays import Array, Floats, Ints
 from tasks.kernels.compiled import kernel
 
 
-def rounded(values: Floats, groups: Ints | None = None) -> tuple[Array, Floats]:
-    """The matrix as int8, with one scale for each row, or for each group of rows."""
+def rounded(values: Floats, groups: Ints | None = None, largest: int = 127) -> tuple[Array, Floats]:
+    """The matrix as int8 up to ``largest``, with a scale for each row or each group of rows."""
     integers = np.empty(values.shape, np.int8)
     groups = np.arange(len(values), dtype=np.int32) if groups is None else groups
-    return integers, round_rows(values, groups, integers)
+    return integers, round_rows(values, groups, integers, largest)
 
 
-def round_rows(values: Floats, groups: Ints, integers: Array) -> Floats:
+def round_rows(values: Floats, groups: Ints, integers: Array, largest: int = 127) -> Floats:
     """Fill the int8 ``integers`` so that ``values[row] ≈ integers[row] * scales[groups[row]]``."""
     scales = np.full(groups.max() + 1, 1e-20, np.float32)
     _raise_to_largest(np.ascontiguousarray(values), groups, scales)
-    scales /= np.float32(127)
+    scales /= np.float32(largest)
     _scale_and_round(values, groups, scales, integers)
     return scales
 

@@ -111,8 +111,15 @@ def test_torch_has_the_private_int_mm_that_multiplies_in_8_bits(monkeypatch):
     assert 0 < gap.abs().max() < 1e-3
 
 
-def test_a_torch_without_int_mm_trains_in_float32(monkeypatch):
-    monkeypatch.setattr(layer, "_cpu_has", lambda feature: True)
+def test_products_in_7_bits_are_close_to_float32(monkeypatch):
+    monkeypatch.setattr(layer, "cpu_has", lambda feature: feature == "avx2")
+    rounded = SETTINGS.model_copy(update={"rounded_products": True})
+    exact = trainer_of([0]).validation_logits()
+    assert 0 < (trainer_of([0], settings=rounded).validation_logits() - exact).abs().max() < 2e-3
+
+
+def test_without_int_mm_or_avx2_training_is_in_float32(monkeypatch):
+    monkeypatch.setattr(layer, "cpu_has", lambda feature: feature != "avx2")
     monkeypatch.delattr(torch, "_int_mm", raising=False)
     rounded = SETTINGS.model_copy(update={"rounded_products": True})
     losses = trainer_of([0], settings=rounded).step(1, torch.arange(8))

@@ -38,7 +38,7 @@ class NetworkSettings(Section):
     max_words: int = Field(100_000, ge=1)
     """So does a word outside this many of the commonest."""
     rounded_products: bool = True
-    """Convolve in 8-bit integers on a CPU with AVX-512 VNNI, and in bfloat16 on a GPU."""
+    """Convolve in small integers on a CPU with AVX2, and in bfloat16 on a GPU."""
 
 
 class CnnSettings(NetworkSettings):

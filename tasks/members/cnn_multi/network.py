@@ -15,6 +15,7 @@ from tasks.base.batch import Tokens
 from tasks.base.lexicon import Lexicon
 from tasks.kernels.best import append_best
 from tasks.kernels.compiled import kernel
+from tasks.kernels.integer_products import IntegerRows
 from tasks.kernels.quantisation import rounded
 from tasks.kernels.sparse import sparse_product
 from tasks.members.cnn_multi.keywords import keywords_of
@@ -26,10 +27,10 @@ LOGIT_SCALE = 4.0
 ATTENTION_SCALE = 8.0
 """Multiplies a heading's product with a word, inside the attention's softmax."""
 MIN_WEIGHT = 1e-9
-_CHUNK = 128
+_CHUNK = 32
 
 
-def weighted_sums(rows: Ints, weights: Floats, dense: Floats) -> Floats:
+def weighted_sums(rows: Ints, weights: Floats, dense: Array) -> Floats:
     """``(weights[:, :, None] * dense[rows]).sum(1)``, in an order that no batch changes."""
     offsets = np.arange(len(rows) + 1, dtype=np.int64) * rows.shape[1]
     sums = np.empty((len(rows), dense.shape[1]), np.float32)
@@ -86,19 +87,19 @@ class MultiNetwork(QuantisedConvolution):
         return replace(self, embeddings=coarser(self.embeddings, 20), rows=coarser(self.rows, 12))
 
     @cached_property
-    def _heading_rows(self) -> Floats:
-        return self.rows.astype(np.float32)
+    def _heading_rows(self) -> IntegerRows:
+        return IntegerRows(self.rows)
 
     def candidates(self, tokens: Tokens, words: Lexicon) -> tuple[Array, Floats]:
         """Citations × candidates, twice: indices into ``rows``, ascending, and probabilities."""
         keywords, attended, count = self.sizes.tolist()
         text, found = IndexedText.of(tokens, words), keywords_of(tokens, words, self.idf, keywords)
-        local = np.searchsorted(text.words, found.words).astype(np.int32)
-        vectors = self.embeddings[text.words].astype(np.float32)
-        scales = self.word_scales[found.words]
-        features = self.max_pool(text)[0]
+        local = np.empty(len(self.idf), np.int32)
+        local[text.words] = np.arange(len(text.words))
+        vectors, scales = self.vectors_of(text), self.word_scales[found.words]
+        features = self.max_pool(text, vectors)[0]
         every_feature = np.tile(np.arange(features.shape[1], dtype=np.int32), (len(tokens), 1))
-        hidden = weighted_sums(local, found.weights * scales, vectors)
+        hidden = weighted_sums(found.words, found.weights * scales, self.embeddings)
         hidden += weighted_sums(every_feature, features, self.projection)
         places = np.empty((len(tokens), min(count, len(self.rows))), np.int64)
         logits = np.empty(places.shape, np.float32)
@@ -106,20 +107,28 @@ class MultiNetwork(QuantisedConvolution):
             span = slice(start, start + _CHUNK)
             places[span], logits[span] = self._best(hidden[span], places.shape[1])
             first = (span, slice(attended))
-            keys = (vectors[local[first]], scales[first], found.weights[first])
-            logits[span] += self._attention(places[span], *keys)
+            keys = local[found.words[first]]
+            products = vectors.times_chosen(keys, self._heading_rows, places[span])
+            logits[span] += self._attention(
+                products, places[span], scales[first], found.weights[first]
+            )
         return places, sigmoid(logits)
 
     def _best(self, hidden: Floats, count: int) -> tuple[Array, Floats]:
         integers, scales = rounded(hidden)
-        products = integers.astype(np.float32) @ self._heading_rows.T
+        products = IntegerRows(integers).times(self._heading_rows)
         return _best_headings(products, LOGIT_SCALE * scales, self.row_scales, self.biases, count)
 
-    def _attention(self, places: Array, vectors: Floats, scales: Floats, weights: Floats) -> Array:
-        """Citations × candidates: what attention to the words' ``vectors`` adds to each logit."""
-        products = self._heading_rows[places] @ vectors.mT  # citations × candidates × words
-        products *= self.row_scales[places][:, :, None] * scales[:, None]
-        attention = ATTENTION_SCALE * products + np.log(np.maximum(weights, MIN_WEIGHT))[:, None]
-        attention = np.exp(attention - attention.max(2, keepdims=True))
-        pooled: Array = (attention * products).sum(2) / attention.sum(2)
+    def _attention(self, products: Floats, places: Array, scales: Floats, weights: Floats) -> Array:
+        """Citations × candidates: what attention to the words adds to each logit.
+
+        ``products`` is citations × words × candidates, before either's scale. It is overwritten.
+        """
+        products *= scales[:, :, None]
+        products *= self.row_scales[places][:, None]
+        attention = ATTENTION_SCALE * products
+        attention += np.log(np.maximum(weights, MIN_WEIGHT))[:, :, None]
+        attention -= attention.max(1, keepdims=True)
+        np.exp(attention, out=attention)
+        pooled: Array = np.multiply(attention, products, out=products).sum(1) / attention.sum(1)
         return np.multiply(pooled, self.attention_gains[places], out=pooled)

@@ -4,16 +4,16 @@ Each distinct word of the batch is multiplied by the filter rows once (see ``poo
 response is a sum of entries of that table, and only a filter's maximum passes gradient.
 """
 
-from functools import cache
 from typing import Any
 
 import numpy as np
 import torch
-from llvmlite.binding import get_host_cpu_features
 from torch import Tensor
 from torch.nn import functional
 
 from tasks.base.arrays import Array, Floats, Ints, Offsets
+from tasks.kernels.integer_products import SEVEN_BITS, IntegerRows
+from tasks.kernels.intrinsics import cpu_has
 from tasks.kernels.quantisation import round_rows, rounded
 from tasks.kernels.sparse import sparse_product, transposed
 from tasks.members.convolution import pooling
@@ -29,27 +29,17 @@ def uses_kernels(weights: Tensor) -> bool:
     return weights.is_cpu and len(weights) == 1
 
 
-@cache
-def _cpu_has(feature: str) -> bool:
-    try:
-        return bool(get_host_cpu_features().get(feature))
-    except RuntimeError:  # LLVM cannot tell on every platform.
-        return False
-
-
 def has_int8() -> bool:
     """Whether torch multiplies 8-bit matrices fast on this CPU. Only a private function does."""
     return (
-        _cpu_has("avx512vnni")
-        and torch.backends.mkldnn.is_available()
-        and hasattr(torch, "_int_mm")
+        cpu_has("avx512vnni") and torch.backends.mkldnn.is_available() and hasattr(torch, "_int_mm")
     )
 
 
 def has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return _cpu_has("avx512bf16")
+    return cpu_has("avx512bf16")
 
 
 def convolve(
@@ -59,10 +49,10 @@ def convolve(
 
     ``vectors`` is networks × the batch's words × dimensions, zero for the first word.
     ``filters`` is networks × filter rows × dimensions, ordered as ``pooling`` says.
-    ``low_precision`` allows products in int8 or bfloat16, where the device has them.
+    ``low_precision`` allows products in integers or bfloat16, where the device has them.
     """
     if uses_kernels(vectors):
-        arguments = (vectors, filters, batch, widths, low_precision and has_int8())
+        arguments = (vectors, filters, batch, widths, low_precision)
         maxima: Tensor = _KernelConvolution.apply(*arguments)  # type: ignore[no-untyped-call]
         return maxima
     in_bfloat16 = low_precision and has_bfloat16(vectors.device)
@@ -119,6 +109,19 @@ def _pool_int8(vectors: Floats, rows: Floats, text: _TextAndWidths) -> tuple[Flo
     return maxima * scales, ends
 
 
+def _pool_int7(vectors: Floats, rows: Floats, text: _TextAndWidths) -> tuple[Floats, Floats]:
+    integers, word_scales = rounded(vectors, None, SEVEN_BITS)
+    words, features = (
+        IntegerRows(integers),
+        pooling.row_features(text[2], len(rows) // text[2].sum()),
+    )
+    filters, scales = rounded(rows, features, SEVEN_BITS)
+    maxima, ends = pooling.pool_widths(
+        lambda span: words.times(IntegerRows(filters[span])), word_scales, *text, len(rows)
+    )
+    return maxima * scales, ends
+
+
 class _KernelConvolution(torch.autograd.Function):
     @staticmethod
     def forward(
@@ -131,7 +134,8 @@ class _KernelConvolution(torch.autograd.Function):
     ) -> Tensor:
         text = (batch.ids.numpy(), batch.offsets.numpy(), np.array(widths, np.int64))
         words, rows = vectors.detach()[0].numpy(), filters.detach()[0].numpy()
-        maxima, ends = (_pool_int8 if low_precision else _pool_floats)(words, rows, text)
+        fastest = _pool_int8 if has_int8() else _pool_int7 if cpu_has("avx2") else _pool_floats
+        maxima, ends = (fastest if low_precision else _pool_floats)(words, rows, text)
         ctx.inputs = words, rows, ends, text
         return torch.from_numpy(maxima)[None]
 

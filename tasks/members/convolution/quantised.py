@@ -9,6 +9,7 @@ import numpy as np
 
 from tasks.base.arrays import Array, Floats, Offsets, all_within, require
 from tasks.io.arrays import load_array
+from tasks.kernels.integer_products import IntegerRows
 from tasks.kernels.quantisation import rounded
 from tasks.members.convolution.pooling import pool_widths, row_features
 from tasks.members.convolution.words import IndexedText
@@ -50,15 +51,25 @@ class QuantisedConvolution:
             "a network's sizes disagree",
         )
 
-    @cached_property
-    def _float_filters(self) -> Floats:
-        return self.filters.astype(np.float32)
+    def vectors_of(self, text: IndexedText) -> IntegerRows:
+        return IntegerRows(self.embeddings[text.words])
 
-    def max_pool(self, text: IndexedText) -> tuple[Floats, Floats]:
+    @cached_property
+    def _filters_from(self) -> dict[int, IntegerRows]:
+        return {}
+
+    def _filters_in(self, span: slice) -> IntegerRows:
+        if span.start not in self._filters_from:
+            self._filters_from[span.start] = IntegerRows(self.filters[span])
+        return self._filters_from[span.start]
+
+    def max_pool(
+        self, text: IndexedText, vectors: IntegerRows | None = None
+    ) -> tuple[Floats, Floats]:
         """Citations × features, twice: the maxima after ReLU, and where their windows end."""
-        vectors = self.embeddings[text.words].astype(np.float32)
+        vectors = vectors or self.vectors_of(text)
         maxima, ends = pool_widths(
-            lambda span: vectors @ self._float_filters[span].T,
+            lambda span: vectors.times(self._filters_in(span)),
             self.word_scales[text.words],
             text.ids,
             text.offsets,
