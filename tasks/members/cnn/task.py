@@ -26,7 +26,7 @@ class _Training(Stage):
     """Tells a vote's random starts apart."""
     device: Device = setting(fingerprinted=False)
 
-    version = 2
+    version = 3
     modules = ("tasks.members.cnn.train",)
 
     def __init__(self, **parameters: Any) -> None:
