@@ -211,6 +211,13 @@ def _upgrade(parser: ArgumentParser) -> None:
 def _serve(parser: ArgumentParser) -> None:
     _model(parser)
     _listening(parser, "--host", 8000)
+    parser.add_argument(
+        "--learn-into",
+        metavar="DIR",
+        type=Path,
+        help="learn from the page's reviews and through Annif's learn route, and save the new "
+        "model in this folder; a restart goes on from it (default: no learning)",
+    )
 
 
 def _scheduler(parser: ArgumentParser) -> None:

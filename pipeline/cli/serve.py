@@ -7,5 +7,5 @@ from pipeline.service import serve
 
 
 def run(options: Namespace) -> int:
-    serve(Indexer.load(options.model), options.host, options.port)
+    serve(Indexer.load(options.model), options.host, options.port, options.learn_into)
     return 0

@@ -4,82 +4,38 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib.metadata import version
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, HTTPException, Path, Query, Request, Response
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 from scipy.special import expit
 
+from pipeline.service.annif_schemas import (
+    AnnifBatch,
+    AnnifBatchResults,
+    AnnifForm,
+    AnnifGivenSubject,
+    AnnifIndexedDocument,
+    AnnifOptions,
+    AnnifResults,
+)
 from pipeline.service.citation_routes import check_batch, json_response
 from pipeline.service.given import read_objects
 from pipeline.service.json_bodies import LimitedJsonRoute
 from pipeline.service.limits import TEXT_LENGTH, Limits
 from pipeline.service.problems import too_large
 from pipeline.service.report import ReadingReport
-from pipeline.service.schemas import EXAMPLE, Text
 from pipeline.service.served import Served
 from tasks.base.citation import Citation
+from tasks.base.errors import InputError
+from tasks.corpus.names import HeadingResolver
 from tasks.mesh.ids import uri_of
 from tasks.model.batching import citations_of
+from tasks.model.model import Model
 
 PROJECT = "meshline"
 
 ProjectId = Annotated[str, Path(openapi_examples={PROJECT: {"value": PROJECT}})]
-
-
-class AnnifOptions(BaseModel):
-    limit: int = Field(10, ge=0, description="Give at most this many subjects.")
-    threshold: float = Field(0, ge=0, le=1, description="Give none with a lower score.")
-    language: Literal["en"] = "en"
-
-
-class AnnifForm(AnnifOptions):
-    """A text to index."""
-
-    text: Text = Field("", examples=[EXAMPLE["title"]], description="The first line is the title.")
-    metadata_title: Text | None = Field(
-        None, examples=[""], description="With this, `text` is the abstract."
-    )
-    metadata_journal: Text | None = Field(None, examples=[""])
-
-
-class AnnifDocument(BaseModel, coerce_numbers_to_str=True, extra="allow"):
-    """A text whose first line is its title, unless `metadata` has a `title`."""
-
-    text: Text
-    document_id: Text | None = None
-    metadata: dict[str, Text] = Field({}, description="Read as a citation of `/api/suggest`.")
-
-
-class AnnifBatch(BaseModel):
-    """Texts to index."""
-
-    model_config = ConfigDict(
-        json_schema_extra={"examples": [{"documents": [{"text": EXAMPLE["title"]}]}]}
-    )
-
-    documents: list[AnnifDocument] = Field(fail_fast=True)
-
-
-class AnnifSubject(BaseModel):
-    """A descriptor, with a score from 0 to 1."""
-
-    uri: str
-    label: str
-    notation: str = Field(description="The descriptor id.")
-    score: float
-
-
-class AnnifResults(BaseModel):
-    """One text's subjects, best first."""
-
-    results: list[AnnifSubject]
-
-
-class AnnifBatchResults(AnnifResults):
-    """One document's subjects, best first."""
-
-    document_id: str | None
 
 
 def annif_routes(served: Served, limits: Limits) -> APIRouter:
@@ -129,11 +85,27 @@ def annif_routes(served: Served, limits: Limits) -> APIRouter:
     ) -> Response:
         _check_project(project_id)
         check_batch(batch.documents, limits)
-        documents = [(one.text, (one.model_extra or {}) | one.metadata) for one in batch.documents]
+        documents = [one.text_and_metadata() for one in batch.documents]
         found, headers = await subjects(documents, options)
         pairs = zip(batch.documents, found, strict=True)
         answer = [{"document_id": one.document_id, "results": results} for one, results in pairs]
         return json_response(answer, headers)
+
+    @router.post("/projects/{project_id}/learn", status_code=204)
+    def learn_from_documents(
+        project_id: ProjectId,
+        documents: Annotated[list[AnnifIndexedDocument], Field(fail_fast=True)],
+    ) -> None:
+        """Needs `--learn-into`. It answers once the new model is saved and in use."""
+        _check_project(project_id)
+        check_batch(documents, limits)
+        model = served.indexer.model
+        citations = _citations([one.text_and_metadata() for one in documents], ReadingReport())
+        resolver = model.resolver()
+        served.learn(
+            replace(citation, mesh=[_descriptor(model, resolver, each) for each in one.subjects])
+            for citation, one in zip(citations, documents, strict=True)
+        )
 
     @router.get("/")
     async def describe_the_service() -> dict[str, str]:
@@ -158,6 +130,16 @@ def annif_routes(served: Served, limits: Limits) -> APIRouter:
 def _check_project(project_id: str) -> None:
     if project_id != PROJECT:
         raise HTTPException(404, f"Project {project_id!r} not found; the only one is {PROJECT!r}.")
+
+
+def _descriptor(model: Model, resolver: HeadingResolver, subject: AnnifGivenSubject) -> str:
+    text = subject.uri or subject.label or ""
+    if not (ui := model.vocabulary.find_id(text) or resolver.named(text)):
+        raise InputError(
+            f"The model's vocabulary has no subject {text[:80]!r}, so nothing was learned; give "
+            "a descriptor's URI or id as uri, or its name as label."
+        )
+    return ui
 
 
 def _citations(

@@ -69,13 +69,14 @@ def citation_routes(served: Served, limits: Limits) -> APIRouter:
 
 def _describe(served: Served, limits: Limits) -> ModelFacts:
     model = served.indexer.model
+    totals = [step["total"] for step in model.history if step["step"] == "learn"]
     scored = model.scores.get("systems", {})
     return ModelFacts(
         version=_VERSION,
         name=model.folder.name,
         digest=served.digest,
         can_learn=served.learn_into is not None,
-        learned_citations=0,
+        learned_citations=totals[-1] if totals else 0,
         mesh_year=model.mesh_year,
         training_citations=model.training_size,
         first_year=model.first_year,

@@ -5,8 +5,12 @@ from collections.abc import Sequence
 from pathlib import PurePath
 from typing import Any
 
+from pydantic import Field
+
 from pipeline.heading_counts import OwnHeadings
 from pipeline.output.fields import as_tags
+from pipeline.service.report import ReadingReport
+from pipeline.service.schemas import GivenCitation, Result
 from pipeline.suggestion import Heading, Label, Subheading, Suggestion
 from tasks.base.citation import RECORD_PARTS, Citation
 from tasks.corpus.entries import RisTags
@@ -20,6 +24,25 @@ _FORMATS = {
 }
 _KEYWORD_BREAK = re.compile(r"\s*[;\r\n]\s*")
 _CERTAIN = 1.0
+
+
+class DetailedCitation(GivenCitation):
+    """With `details`, a citation also has those of these keys that are not empty."""
+
+    authors: list[str] = Field([], description="Surname first.")
+    keywords: list[str] = Field([], description="The record's own.")
+    mesh: list[str] = Field([], description="The descriptor ids that the file gives it.")
+    major: list[str] = Field([], description="The major topics among those.")
+    review: Result | None = Field(None, description="Its record, if the file marks it reviewed.")
+
+
+class FileContents(ReadingReport):
+    """The citations in the files, in order. The other keys come with `details`."""
+
+    citations: list[DetailedCitation]
+    names: dict[str, str] = Field({}, description="Of the descriptors in any `mesh`.")
+    format: str | None = Field(None, description="The output format most like the first file's.")
+    digest: str | None = Field(None, description="The same whenever the files' bytes are.")
 
 
 def nearest_format(citation: Citation, file_name: str) -> str:

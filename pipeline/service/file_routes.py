@@ -17,12 +17,12 @@ from pydantic import AfterValidator, BaseModel, Field, WithJsonSchema
 
 from pipeline.output import FORMATS, write_suggestions
 from pipeline.service.batcher import in_pieces
-from pipeline.service.file_details import FileDetails, nearest_format
+from pipeline.service.file_details import FileContents, FileDetails, nearest_format
 from pipeline.service.limits import MEGABYTE, Limits
 from pipeline.service.problems import too_large, writing_temporary_files
 from pipeline.service.report import REPORT_HEADER
 from pipeline.service.reviewed import reviewed, reviewed_parts
-from pipeline.service.schemas import Choice, FileContents, GivenCitation
+from pipeline.service.schemas import Choice, GivenCitation
 from pipeline.service.served import Served
 from pipeline.service.uploads import FormParts, Uploads
 from pipeline.suggestion import Suggestion
@@ -86,10 +86,19 @@ class IndexQuery(Choice, ExportQuery):
     strict: bool = Field(True, description=_STRICT)
 
 
+class Learned(BaseModel):
+    """What the model was taught."""
+
+    citations: int = Field(description="In this request.")
+    total: int = Field(description="In all, with a citation that was taught again counted once.")
+    f_before: float | None = Field(description="Micro-F by cross-validation; null with too few.")
+    f_after: float | None
+
+
 def upload_limits(limits: Limits) -> dict[str, int]:
-    """The largest body of each route. An export also sends the headings."""
+    """The largest body of each route. Exporting and learning also send the headings."""
     size = limits.upload_bytes
-    return {"/api/index": size, "/api/read": size, "/api/export": 2 * size}
+    return {"/api/index": size, "/api/read": size, "/api/export": 2 * size, "/api/learn": 2 * size}
 
 
 def file_routes(served: Served, limits: Limits) -> APIRouter:
@@ -131,6 +140,15 @@ def file_routes(served: Served, limits: Limits) -> APIRouter:
         model, chosen = served.indexer.model, _content(headings, limits)
         suggestions = reviewed(model, citations, chosen)
         return _download(suggestions, reviewed_parts(model, chosen), uploads, query.format)
+
+    @router.post("/learn", dependencies=[Depends(FormParts("headings"))])
+    def learn_from_reviews(
+        file: Files, headings: Records, query: Annotated[ReadQuery, Query()]
+    ) -> Learned:
+        """Teaches the model the results that have `"reviewed": true`. Needs `--learn-into`."""
+        citations = Uploads(file, query.column, limits, query.strict).citations(details=False)
+        reviews = reviewed(served.indexer.model, citations, _content(headings, limits))
+        return Learned.model_validate(served.learn(reviews))
 
     return router
 

@@ -3,11 +3,12 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query
+from pydantic import BaseModel, ConfigDict, Field
 
 from pipeline.queries import QUERIES, QueryOptions
 from pipeline.service.json_bodies import LimitedJsonRoute
+from pipeline.service.mesh_search import Match
 from pipeline.service.reviewed import descriptor_name
-from pipeline.service.schemas import Matches, Queries, QueryRequest
 from pipeline.service.served import Served
 
 Words = Annotated[
@@ -18,6 +19,32 @@ Words = Annotated[
         openapi_examples={"entry term": {"value": "heart attack"}},
     ),
 ]
+
+
+class Matches(BaseModel):
+    """Best first."""
+
+    matches: list[Match]
+
+
+class QueryRequest(BaseModel):
+    """Headings to search for."""
+
+    model_config = ConfigDict(
+        extra="forbid", json_schema_extra={"examples": [{"headings": ["D006801"]}]}
+    )
+
+    headings: list[str] = Field(description="Descriptor ids.")
+    require_all: bool = Field(False, description="Join them with AND, not OR.")
+    explode: bool = Field(True, description="Include the headings below each in the tree.")
+    major: bool = Field(False, description="Only as major topics.")
+
+
+class Queries(BaseModel):
+    """One search in two query languages."""
+
+    pubmed: str
+    ovid: str
 
 
 def mesh_routes(served: Served) -> APIRouter:

@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from pydantic import Field
 
 from pipeline.service.places import parts_of, places_of
-from pipeline.service.schemas import Descriptor, Match
+from pipeline.service.schemas import Descriptor, Parts, Place
 from tasks.base.arrays import Array
 from tasks.mesh.ids import concept_id
 from tasks.model.model import Model
@@ -24,6 +25,18 @@ _GREEK = {
     code: f" {unicodedata.name(chr(code)).split()[-1].replace('LAMDA', 'LAMBDA')} "
     for code in range(ord("α"), ord("ω") + 1)
 }
+
+
+class Match(Descriptor):
+    """A descriptor or a supplementary concept."""
+
+    term: str | None = Field(default=None, description="The entry term that matched.")
+    parts: Parts
+    places: list[Place] = Field(default=[], description="In the tree; a concept has none.")
+    qualifiers: list[Descriptor] = Field(default=[], description="The subheadings it may take.")
+    qualifiers_known: bool = Field(
+        default=False, description="False if the vocabulary does not say, so that all are listed."
+    )
 
 
 class _Spellings(NamedTuple):

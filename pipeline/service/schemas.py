@@ -5,7 +5,6 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, model_validator
 
 from pipeline.service.limits import TEXT_LENGTH, Limits
-from pipeline.service.report import ReadingReport
 from tasks.base.citation import Citation
 from tasks.corpus.entries import bare_doi
 
@@ -196,72 +195,6 @@ class Explanation(Record):
     neighbours: int = Field(description="How many training citations `votes` is counted among.")
     unreadable: Unreadable
     notices: Notices
-
-
-class DetailedCitation(GivenCitation):
-    """With `details`, a citation also has those of these keys that are not empty."""
-
-    authors: list[str] = []
-    keywords: list[str] = Field([], description="The record's own.")
-    mesh: list[str] = Field([], description="The descriptor ids that the file gives it.")
-    major: list[str] = Field([], description="The major topics among those.")
-    review: Result | None = Field(None, description="Its record, if the file marks it reviewed.")
-
-
-class FileContents(ReadingReport):
-    """The citations in the files, in order. The other keys come with `details`."""
-
-    citations: list[DetailedCitation]
-    names: dict[str, str] = Field({}, description="Of the descriptors in any `mesh`.")
-    format: str | None = Field(None, description="The output format most like the first file's.")
-    digest: str | None = Field(None, description="The same whenever the files' bytes are.")
-
-
-class Match(Descriptor):
-    """A descriptor or a supplementary concept."""
-
-    term: str | None = Field(default=None, description="The entry term that matched.")
-    parts: Parts
-    places: list[Place] = []
-    qualifiers: list[Descriptor] = Field(default=[], description="The subheadings it may take.")
-    qualifiers_known: bool = Field(
-        default=False, description="False if the vocabulary does not say, so that all are listed."
-    )
-
-
-class Matches(BaseModel):
-    """Best first."""
-
-    matches: list[Match]
-
-
-class QueryRequest(BaseModel):
-    """Headings to search for."""
-
-    model_config = ConfigDict(
-        extra="forbid", json_schema_extra={"examples": [{"headings": ["D006801"]}]}
-    )
-
-    headings: list[str] = Field(description="Descriptor ids.")
-    require_all: bool = Field(False, description="Join them with AND, not OR.")
-    explode: bool = Field(True, description="Include the headings below each in the tree.")
-    major: bool = Field(False, description="Only as major topics.")
-
-
-class Queries(BaseModel):
-    """One search in two query languages."""
-
-    pubmed: str
-    ovid: str
-
-
-class Learned(BaseModel):
-    """What the model was taught."""
-
-    citations: int = Field(description="In this request.")
-    total: int = Field(description="In all, with a citation that was taught again counted once.")
-    f_before: float | None = Field(description="Micro-F by cross-validation; null with too few.")
-    f_after: float | None
 
 
 class SystemScores(BaseModel):

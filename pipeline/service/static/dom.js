@@ -34,7 +34,7 @@ export const setUsable = (button, usable) => button.setAttribute("aria-disabled"
 export function refresh(list, isFinal, redraw) {
   const controls = () => [...list.querySelectorAll("button, input")];
   const focused = controls().indexOf(document.activeElement);
-  if (!list.checkVisibility() || (!isFinal && (focused >= 0 || list.matches(":hover")))) return;
+  if (list.closest("[hidden]") || (!isFinal && (focused >= 0 || list.matches(":hover")))) return;
   redraw();
   controls()[focused]?.focus({ preventScroll: true });
 }

@@ -40,8 +40,8 @@ export class Job extends EventTarget {
       ({ row, record: review ?? null, done: Boolean(review), rejected: [] }));
     for (const review of reviews) this.reviews[review.row] = review;
     this.#changed = reviews.length > 0;
-    for (const { start, digest, results } of suggestions) {
-      if (start === this.indexed && digest === model.digest) this.#addSuggestions(results);
+    for (const { start, origin, results } of suggestions) {
+      if (start === this.indexed && origin === this.#origin) this.#addSuggestions(results);
     }
   }
 
@@ -59,6 +59,11 @@ export class Job extends EventTarget {
     return this.reviews.reduce((sum, { row }) => sum + Boolean(this.record(row)), 0);
   }
 
+  /** Suggestions hold for one model and one choice of columns. */
+  get #origin() {
+    return `${model.digest} ${this.query}`;
+  }
+
   /** Null while it waits to be indexed. */
   record(row) {
     return this.reviews[row].record ?? this.suggested[row];
@@ -72,12 +77,12 @@ export class Job extends EventTarget {
     try {
       while (!this.paused && this.indexed < this.citations.length) {
         onProgress();
-        const [start, { digest }] = [this.indexed, model];
+        const [start, origin] = [this.indexed, this.#origin];
         const { results } = await postJson("api/suggest", { citations: this.#nextBatch() });
-        if (start !== this.indexed || digest !== model.digest) continue;
+        if (start !== this.indexed || origin !== this.#origin) continue;
         this.#addSuggestions(results);
         // They only save time, so a failure to keep them is no loss.
-        store.saveSuggestions(this.id, { start, digest, results }).catch(() => {});
+        store.saveSuggestions(this.id, { start, origin, results }).catch(() => {});
       }
     } finally {
       this.running = false;

@@ -12,7 +12,6 @@ import * as store from "./store.js";
 import { go, index, job, redraw, replaceJob, showResults } from "./views.js";
 
 const FIELDS = ["title", "abstract", "journal", "year"];
-const ready = loadModel();
 let opening, failedFiles;
 
 const mayReplaceJob = () => !job?.unsaved.size || confirm("Your changes to the headings have not been downloaded. Discard them?");
@@ -23,7 +22,8 @@ async function open(make, show = showResults) {
   // The service stops work on files that nobody waits for.
   opening?.abort();
   const { signal } = opening = new AbortController();
-  await ready;
+  // The service may have learned, or been started with another model.
+  await loadModel();
   const next = await make(signal).catch((error) => signal.aborted || Promise.reject(error));
   if (signal.aborted) return;
   failedFiles = undefined;
@@ -121,4 +121,4 @@ addEventListener("popstate", reporting(({ state }) => restore(state)));
 addEventListener("beforeunload", (event) => job?.unsaved.size && event.preventDefault());
 acceptDrops();
 
-await reporting(() => Promise.all([ready, history.state?.job ? restore(history.state) : showSaved(resume, forget)]))();
+await reporting(() => Promise.all([loadModel(), history.state?.job ? restore(history.state) : showSaved(resume, forget)]))();

@@ -51,7 +51,7 @@ export async function loadModel() {
       last && `Its training holds nothing published after ${last}, so it is weaker on newer subjects and words. `,
       `It suggests ${partsOf()}. Review its headings before you rely on them.`),
     element("p", {}, precision === null
-      ? "It has not been scored."
+      ? "It holds no test scores. The command meshline evaluate scores it on indexed citations of your own."
       : `On test citations from the same corpus as its training, ${percent(precision)} of its headings were right, and it found ${percent(recall)} of the right ones. Those figures do not hold for other fields or later years, where it does worse.`),
     precision !== null && scores());
   byId("model").hidden = false;

@@ -49,8 +49,9 @@ export class MeshSearch {
       this.clear();
     } else if (event.key === "Enter" && !event.ctrlKey && !event.metaKey && !event.isComposing) {
       // The matches on show may still be those of the text before the last key.
+      const text = event.target.value;
       await this.#searching;
-      if (this.#matches.length) await this.#choose(this.#matches[this.#active]);
+      if (this.#matches.length && text === event.target.value) await this.#choose(this.#matches[this.#active]);
     }
   }
 

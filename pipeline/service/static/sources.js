@@ -36,9 +36,7 @@ export async function jobOfFiles(chosen, query, signal) {
   }
   // Reviews go by row, and another choice of columns may leave other rows unread.
   const id = `${contents.digest}-${contents.citations.length}`;
-  const { source, reviews, suggestions } = await store.load(id);
-  const hasSameText = String(source?.query) === String(query);
-  return new Job({ ...contents, id, files, query }, { reviews, suggestions: hasSameText ? suggestions : [] });
+  return new Job({ ...contents, id, files, query }, await store.load(id));
 }
 
 /** Undefined if it has been forgotten. */

@@ -103,6 +103,7 @@ function showToolbar() {
   byId("save").classList.toggle("primary", !inFile);
   setUsable(byId("save"), readyCount > 0);
   byId("kept").textContent = progressOf(reviewedCount, length);
+  byId("forget").hidden = Boolean(typed) && !job.reviews[0].record;
   byId("teach").hidden = !model.can_learn || !reviewedCount;
 }
 

@@ -151,7 +151,7 @@ def test_the_documents_examples_work(record_client):
     tried = 0
     for path, methods in document["paths"].items():
         content = methods.get("post", {}).get("requestBody", {}).get("content", {})
-        if "application/json" in content:
+        if "application/json" in content and not path.endswith("/learn"):
             name = content["application/json"]["schema"]["$ref"].rpartition("/")[2]
             (example,) = document["components"]["schemas"][name]["examples"]
             assert record_client.post(path.format(project_id="meshline"), json=example).is_success

@@ -117,7 +117,7 @@ def test_a_plain_model_and_a_stopped_service_are_explained(page, plain_indexer):
     with running(plain_indexer, upload_bytes=1_000_000) as client:
         page.visit(client)
         page.click("#model summary")
-        page.until_shown("#model p", "has not been scored")
+        page.until_shown("#model p", "no test scores")
         page.drop("huge.ris", "x" * 1_000_001)
         page.until_shown("#error", "huge.ris is over the limit of 1 MB")
         page.submit(title=TOPIC.name)
