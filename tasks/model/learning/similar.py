@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -76,6 +77,16 @@ class TaughtIndex:
         return made, Similar(neighbours, made._relevance(neighbours, wording), others)
 
     def similar(self, batch: Batch) -> Similar:
+        """The headings and the rest of the record both ask, so it is kept while the batch lives."""
+        if (found := self._found.get(batch)) is None:
+            found = self._found[batch] = self._search(batch)
+        return found
+
+    @cached_property
+    def _found(self) -> WeakKeyDictionary[Batch, Similar]:
+        return WeakKeyDictionary()
+
+    def _search(self, batch: Batch) -> Similar:
         features, wording = self._describe(batch, left_out=False)
         neighbours = nearest(self.index, features, _NEIGHBOURS)
         places, found = positions_in(_hashes(batch), self.texts)
