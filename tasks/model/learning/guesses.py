@@ -19,7 +19,7 @@ from tasks.record.result import Record, check_tags
 from tasks.record.rows import from_keys, greatest, summed_runs
 from tasks.record.usage import first_categories, in_category_d
 
-_CATEGORIES = 128
+_CATEGORIES, _AT_ONCE = 128, 1024
 _LEAST_SHARE, _MOST_UNASSIGNED = 0.08, 0.25
 
 
@@ -75,15 +75,11 @@ def pairs_guess(
     headings, width = record.headings.scores, len(qualifiers)
     near = similar.neighbours.where(similar.relevance[similar.neighbours.entry_rows] > 0)
 
-    def summed(labels: SparseRows, per_heading: int) -> SparseRows:
-        own = labels.take(near.columns)
-        descriptors, rest = np.divmod(own.columns, per_heading)
-        columns = first_categories(vocabulary, descriptors) * per_heading + rest
-        weights = near.values[own.entry_rows] ** 2
-        whole = SparseRows(own.offsets, columns, weights, _CATEGORIES * per_heading)
-        return summed_runs(whole, near.offsets)
-
-    votes, support = summed(taught[0], width), summed(taught[1], 1)
+    parts = [near.slice(start, start + _AT_ONCE) for start in range(0, near.height, _AT_ONCE)]
+    votes, support = (
+        SparseRows.stack([_votes(part, labels, per_heading, vocabulary) for part in parts])
+        for labels, per_heading in zip(taught, (width, 1), strict=True)
+    )
     shares = votes.values / (support.values_at(votes.entry_keys // width) + 0.05)
     likely = from_keys(votes.entry_keys, shares, headings.height * _CATEGORIES, width)
     places = headings.entry_rows * _CATEGORIES + first_categories(vocabulary, headings.columns)
@@ -95,6 +91,18 @@ def pairs_guess(
     rough = likely.values_at(keys) * (1 if record.subheadings is None else _MOST_UNASSIGNED)
     values = np.where(is_own, own.values_at(keys), rough)
     return Guess(from_keys(keys, values, own.height, own.width), is_own, headings)
+
+
+def _votes(
+    near: SparseRows, labels: SparseRows, per_heading: int, vocabulary: Vocabulary
+) -> SparseRows:
+    """The neighbours' weighted ``labels``, with each descriptor replaced by its category."""
+    own = labels.take(near.columns)
+    descriptors, rest = np.divmod(own.columns, per_heading)
+    columns = first_categories(vocabulary, descriptors) * per_heading + rest
+    weights = near.values[own.entry_rows] ** 2
+    whole = SparseRows(own.offsets, columns, weights, _CATEGORIES * per_heading)
+    return summed_runs(whole, near.offsets)
 
 
 def _is_allowed(pairs: Array, vocabulary: Vocabulary, qualifiers: Headings) -> Flags:
