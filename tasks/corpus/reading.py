@@ -93,10 +93,16 @@ def read_citations(
     which were used. The text is as exported: ``Indexer`` cleans it.
     """
     options = _options(details, details if parts is None else parts, columns, on_notice)
-    resolver = resolver or HeadingResolver(None)
+    resolver, has_told = resolver or HeadingResolver(None), False
     for entry in readable_entries(source, name, on_problem, max_bytes, options):
         if isinstance(entry, Record):
             had_headings = bool(entry.citation.mesh)
+            if entry.citation.reviewed and not options.parts and not has_told:
+                has_told = True
+                options.on_notice(
+                    "The input has reviewed records, which new suggestions do not keep; "
+                    "`meshline learn` takes them."
+                )
             resolver.given_names.update(zip(entry.citation.mesh, entry.names, strict=False))
             if options.parts:
                 resolver.resolve_record(entry.citation)

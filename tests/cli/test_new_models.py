@@ -24,6 +24,7 @@ def test_a_corrected_spreadsheet_teaches_the_model(meshline, model):
     assert [one.ui for one in Indexer.load("new").suggest({"title": titles[0]})[0].headings] == [
         rare.ui
     ]
+    assert "has reviewed records" in meshline("predict", "-m", "new", "out.csv").err
     assert meshline("learn", "out.csv", "-m", model, "-o", "new").failed_with("exists already")
 
 
