@@ -75,6 +75,17 @@ def distinct(keys: Array) -> Array:
     return unique
 
 
+def stable_order(keys: Array) -> Offsets:
+    """As a stable ``np.argsort`` of integers from 0, but quicker."""
+    bits = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + bits > 63:
+        return np.argsort(keys, kind="stable")
+    # numpy's fastest sort gives no order, so each key carries its place.
+    packed = keys.astype(np.int64) << bits | np.arange(len(keys))
+    packed.sort()
+    return packed & (1 << bits) - 1
+
+
 def positions_in(keys: Array, ascending: Array) -> tuple[Array, Flags]:
     """Where each key would lie among the ascending ones, and whether it is there."""
     places = np.searchsorted(ascending, keys)
@@ -83,7 +94,8 @@ def positions_in(keys: Array, ascending: Array) -> tuple[Array, Flags]:
 
 
 def sigmoid(logits: Array) -> Floats:
-    return np.exp(-np.logaddexp(0, -logits.astype(np.float64))).astype(np.float32)
+    odds_against = np.exp(np.minimum(-logits.astype(np.float64), 700))
+    return np.asarray(1 / (1 + odds_against), np.float32)
 
 
 class SparseRows(NamedTuple):
@@ -134,12 +146,15 @@ class SparseRows(NamedTuple):
 
     def take(self, rows: Array) -> "SparseRows":
         offsets, entries = gather_runs(self.offsets, rows)
-        return SparseRows(offsets, self.columns[entries], self.values[entries], self.width)
+        return SparseRows(
+            offsets, self.columns.take(entries), self.values.take(entries), self.width
+        )
 
     def where(self, keep: Flags) -> "SparseRows":
         """Only the flagged entries."""
-        offsets = offsets_of(keep)[self.offsets]
-        return SparseRows(offsets, self.columns[keep], self.values[keep], self.width)
+        kept = np.flatnonzero(keep)
+        offsets = np.searchsorted(kept, self.offsets)
+        return SparseRows(offsets, self.columns.take(kept), self.values.take(kept), self.width)
 
     def as_ones(self) -> "SparseRows":
         return self._replace(values=np.ones_like(self.values))
@@ -156,7 +171,7 @@ class SparseRows(NamedTuple):
         # Flipping the bits of a float this way sorts it downwards as an unsigned integer.
         bits = (self.values + np.float32(0)).view(np.uint32)
         falling = np.where(bits >> 31, bits, ~bits & 0x7FFFFFFF)
-        order = np.argsort(rows.astype(np.int64) << 32 | falling, kind="stable")
+        order = stable_order(rows.astype(np.int64) << 32 | falling)
         ranks = np.empty(len(order), np.int32)
         ranks[order] = np.arange(len(order)) - self.offsets[rows]
         return ranks

@@ -9,7 +9,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tasks.base.arrays import Array, Flags, Floats, Ints, SparseRows, is_first, offsets_of, owners
+from tasks.base.arrays import (
+    Array,
+    Flags,
+    Floats,
+    Ints,
+    SparseRows,
+    is_first,
+    offsets_of,
+    owners,
+    stable_order,
+)
 from tasks.base.counts import found_in
 from tasks.base.headings import Headings
 from tasks.base.lexicon import UNKNOWN
@@ -57,12 +67,12 @@ class Predictions:
         assigned = np.append(found_in(scores, chosen), np.ones(len(chosen.columns), bool))
         return self.from_entries(self.headings, len(self), rows, columns, values, assigned)
 
-    def _with_entries(self, scores: SparseRows, entries: Flags | slice) -> "Predictions":
+    def _with_entries(self, scores: SparseRows, entries: Array | slice) -> "Predictions":
         evidence = {name: values[entries] for name, values in self.evidence.items()}
         return Predictions(self.headings, scores, self.assigned[entries], evidence)
 
     def where(self, keep: Flags) -> "Predictions":
-        return self._with_entries(self.scores.where(keep), keep)
+        return self._with_entries(self.scores.where(keep), np.flatnonzero(keep))
 
     def slice(self, start: int, stop: int) -> "Predictions":
         offsets = self.scores.offsets[start : stop + 1]
@@ -87,7 +97,7 @@ class Predictions:
     ) -> Self:
         """From entries in any order. Of several in one place, the first counts."""
         keys = rows.astype(np.int64) * len(headings) + columns
-        order = np.argsort(keys, kind="stable")
+        order = stable_order(keys)
         order = order[is_first(keys[order])]
         matrix = SparseRows(
             offsets_of(np.bincount(rows[order], minlength=height)),

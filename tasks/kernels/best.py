@@ -25,23 +25,33 @@ def places_outside(values: Floats, low: float, high: float, places: Array) -> in
 
 
 @kernel
-def nth_best(scores: Floats, heap: Floats) -> float:
-    """Fill ``heap`` with the ``len(heap)`` highest scores, and return the lowest of them."""
-    for at in range(len(heap)):
-        heap[at] = -np.inf
-    for score in scores:
-        if score > heap[0]:
-            parent = 0
-            while 2 * parent + 1 < len(heap):
-                child = 2 * parent + 1
-                if child + 1 < len(heap) and heap[child + 1] < heap[child]:
-                    child += 1
-                if heap[child] >= score:
-                    break
-                heap[parent] = heap[child]
-                parent = child
-            heap[parent] = score
-    return heap[0]  # type: ignore[no-any-return]
+def ordered_bits(value: np.float32) -> np.int32:
+    """An integer that compares as the float does, and sooner."""
+    bits = np.float32(value + np.float32(0)).view(np.int32)
+    return np.int32(bits ^ (bits >> 31 & 0x7FFFFFFF))
+
+
+@kernel
+def all_ordered_bits(values: Floats) -> Ints:
+    keys = np.empty(len(values), np.int32)
+    for at in range(len(values)):
+        keys[at] = ordered_bits(values[at])
+    return keys
+
+
+@kernel
+def nth_best(scores: Floats, rank: int) -> np.float32:
+    """The score of this rank, from 1, or minus infinity if there are fewer."""
+    if len(scores) < rank:
+        return np.float32(-np.inf)
+    # Bisection only counts, which vectorises and has no branch to mispredict.
+    keys, found = all_ordered_bits(scores), -(1 << 31)
+    for bit in range(31, -1, -1):
+        tried, reaching = np.int32(found + (1 << bit)), np.int32(0)
+        for at in range(len(keys)):
+            reaching = np.int32(reaching + (keys[at] >= tried))
+        found += (reaching >= rank) << bit
+    return np.int32(found ^ (found >> 31 & 0x7FFFFFFF)).view(np.float32)
 
 
 @kernel
@@ -54,7 +64,7 @@ def _contenders(scores: Floats, count: int, above: float) -> Ints:
         for group in range(groups):
             score = scores[np.uint64(first + group)]
             maxima[group] = score if score > maxima[group] else maxima[group]
-    least = np.float32(nth_best(maxima, np.empty(count, np.float32)))
+    least = nth_best(maxima, count)
     places = np.empty(len(scores), np.int32)
     floor = min(np.nextafter(least, np.float32(-np.inf)), above)
     return places[: places_outside(scores, -np.inf, floor, places)]
@@ -62,20 +72,20 @@ def _contenders(scores: Floats, count: int, above: float) -> Ints:
 
 @kernel
 def append_best(
-    scores: Floats, heap: Floats, above: float, places: Ints, values: Floats, filled: int
+    scores: Floats, count: int, above: float, places: Ints, values: Floats, filled: int
 ) -> int:
-    """Pick the ``len(heap)`` highest scores and any over ``above``. Ties go to the lower index.
+    """Pick the ``count`` highest scores and any over ``above``. Ties go to the lower index.
 
     Their indices, ascending, go to ``places[filled:]`` and their scores to ``values[filled:]``.
     Returns the new ``filled``, which also counts those that did not fit.
     """
-    contenders = _contenders(scores, len(heap), above)
+    contenders = _contenders(scores, count, above)
     theirs = np.empty(len(contenders), np.float32)
     for at, place in enumerate(contenders):
         theirs[at] = scores[place]
-    floor, ties = nth_best(theirs, heap), 0
-    for score in heap:
-        ties += score == floor
+    floor, ties = nth_best(theirs, count), count
+    for score in theirs:
+        ties -= score > floor
     for at, score in enumerate(theirs):
         if score > above or score > floor or (score == floor and ties > 0):
             ties -= score == floor

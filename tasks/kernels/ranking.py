@@ -12,7 +12,7 @@ from tasks.kernels.compiled import kernel
 from tasks.kernels.intrinsics import prefetch
 from tasks.kernels.simd import VECTOR_LENGTH, add_scaled, broadcast, store
 
-_DENSE_SHARE = 0.08
+_DENSE_SHARE = 0.1
 _SCORES_AT_ONCE = 1 << 22
 _AHEAD = 3
 
@@ -89,7 +89,7 @@ def _pick(
 
     ``offsets`` is always filled. Entries past the end of ``places`` and ``values`` are not stored.
     """
-    scores, heap = np.empty(len(biases), np.float32), np.empty(count, np.float32)
+    scores = np.empty(len(biases), np.float32)
     starts, columns, factors, _ = weights
     offsets[0] = 0
     for row in range(len(partial)):
@@ -102,4 +102,4 @@ def _pick(
             feature, value = features.columns[entry], features.values[entry]
             for at in range(np.uint64(starts[feature]), np.uint64(starts[feature + 1])):
                 scores[np.uint32(columns[at])] += value * factors[at]
-        offsets[row + 1] = append_best(scores, heap, above, places, values, offsets[row])
+        offsets[row + 1] = append_best(scores, count, above, places, values, offsets[row])

@@ -45,11 +45,11 @@ def _best_headings(
     """Citations × ``count``, twice: the best headings' indices, ascending, and their logits."""
     places = np.zeros((len(products), count), np.int32)
     best = np.zeros(places.shape, np.float32)
-    logits, heap = np.empty_like(biases), np.empty(count, np.float32)
+    logits = np.empty_like(biases)
     for citation, scale in enumerate(scales):
         for place in range(len(logits)):
             logits[place] = products[citation, place] * scale * row_scales[place] + biases[place]
-        append_best(logits, heap, np.inf, places[citation], best[citation], 0)
+        append_best(logits, count, np.inf, places[citation], best[citation], 0)
     return places, best
 
 

@@ -28,7 +28,7 @@ def score_cutoff(scores: Floats, margin: float, limit: int) -> float:
     if passing <= limit:
         return margin
     sample = scores[:: limit // _SAMPLED_RANK]
-    return max(margin, nth_best(sample, np.empty(_SAMPLED_RANK, np.float32)))
+    return max(margin, float(nth_best(sample, _SAMPLED_RANK)))
 
 
 @kernel

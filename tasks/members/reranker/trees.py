@@ -11,6 +11,7 @@ import numpy as np
 from tasks.base.arrays import Array, Flags, Floats, all_within, require
 from tasks.base.lexicon import Lexicon
 from tasks.io.arrays import load_array, save_arrays
+from tasks.kernels.best import all_ordered_bits, ordered_bits
 from tasks.kernels.compiled import kernel
 
 Evidence = Mapping[str, Array]
@@ -21,29 +22,14 @@ _BLOCK = 64
 
 
 @kernel
-def _ordered(value: np.float32) -> np.uint32:
-    """An integer that compares as the float does, and sooner."""
-    bits = np.float32(value + np.float32(0)).view(np.int32)
-    return np.uint32(bits ^ (bits >> 31 | -0x80000000))
-
-
-@kernel
-def _all_ordered(values: Floats) -> Array:
-    ordered = np.empty(len(values), np.uint32)
-    for at in range(len(values)):
-        ordered[at] = _ordered(values[at])
-    return ordered
-
-
-@kernel
 def sum_leaves(table: Floats, starts: Array, limits: Array, leaves: Floats, depth: int) -> Floats:
     """``table`` is evidence × candidates. The rest are trees × nodes, and node 1 is the root.
 
-    ``starts`` is ``_BLOCK`` times the evidence that a node tests, and ``limits`` are ``_ordered``.
+    ``starts`` is ``_BLOCK`` times the evidence that a node tests, and ``limits`` are ordered bits.
     Every path is as long as every other, so eight candidates descend together with no branch.
     """
     count, inner = table.shape[1], np.uint64(leaves.shape[1])
-    sums, block = np.zeros(count + _BLOCK, np.float32), np.zeros(len(table) * _BLOCK, np.uint32)
+    sums, block = np.zeros(count + _BLOCK, np.float32), np.zeros(len(table) * _BLOCK, np.int32)
 
     def child(tree: int, node: Any, at: int) -> Any:
         above = block[np.uint64(at) + starts[tree, node]] > limits[tree, node]
@@ -54,7 +40,7 @@ def sum_leaves(table: Floats, starts: Array, limits: Array, leaves: Floats, dept
         for figure in range(len(table)):
             for at in range(size):
                 value = table[figure, np.uint64(start + at)]
-                block[np.uint64(figure * _BLOCK + at)] = _ordered(value)
+                block[np.uint64(figure * _BLOCK + at)] = ordered_bits(value)
         for tree in range(len(leaves)):
             for at in range(0, size, 8):
                 a = b = c = d = e = f = g = h = np.uint64(1)
@@ -135,7 +121,7 @@ class Trees:
 
     @cached_property
     def _nodes(self) -> tuple[Array, Array]:
-        limits = _all_ordered(self.limits.ravel()).reshape(self.limits.shape)
+        limits = all_ordered_bits(self.limits.ravel()).reshape(self.limits.shape)
         return self.tested.astype(np.uint32) * _BLOCK, limits
 
     def log_odds(self, evidence: Evidence) -> Floats:

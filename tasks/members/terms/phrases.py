@@ -17,6 +17,7 @@ from tasks.base.arrays import (
     offsets_of,
     owners,
     require,
+    stable_order,
 )
 from tasks.base.batch import Tokens
 from tasks.base.lexicon import Lexicon
@@ -89,7 +90,7 @@ class Phrases:
         rarest = np.minimum.reduceat(uses << 32 | members, offsets[:-1]).astype(np.int32)
         others = np.where(members == rarest[rows], 1 << 30, uses)
         second = np.minimum.reduceat(others << 32 | members, offsets[:-1]).astype(np.int32)
-        order = np.argsort(rarest, kind="stable").astype(np.int32)
+        order = stable_order(rarest).astype(np.int32)
         anchored = Anchored(
             offsets_of(np.bincount(rarest, minlength=len(words))), order, second[order]
         )
