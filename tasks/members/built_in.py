@@ -108,7 +108,7 @@ MEMBERS = (
         feeds_reranker=True,
         modules=("tasks.members.cnn_multi.train", "sklearn.feature_extraction.text"),
         priority=50,
-        version=3,
+        version=4,
         summary="One convolutional network for all headings.",
     ),
     Declaration(

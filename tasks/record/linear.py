@@ -9,26 +9,13 @@ import numpy as np
 from tasks.base.arrays import Array, Floats, SparseRows, require
 from tasks.base.headings import Headings
 from tasks.io.arrays import load_array, save_arrays
-from tasks.kernels.compiled import kernel
-from tasks.record.rows import load_nonzero, save_nonzero
+from tasks.kernels.sparse import sparse_product
+from tasks.record.rows import load_nonzero, narrowed, save_nonzero
 
 _COST = 0.3
 _TOLERANCE = 0.5
 """Trees read the margins, and do no better with more exact ones."""
 _STEP = 0.08
-
-
-@kernel
-def _product(features: SparseRows, steps: Array) -> Floats:
-    """Citations × labels, from features × labels. Further features count for nothing."""
-    sums = np.zeros((len(features.offsets) - 1, steps.shape[1]), np.float32)
-    for row in range(len(sums)):
-        for at in range(features.offsets[row], features.offsets[row + 1]):
-            column, value = np.uint32(features.columns[at]), features.values[at]
-            if column < len(steps):
-                for label in range(steps.shape[1]):
-                    sums[row, label] += value * np.float32(steps[column, label])
-    return sums
 
 
 @dataclass(frozen=True)
@@ -60,8 +47,10 @@ class Linear:
         return cls(labels, steps, biases)
 
     def margins(self, features: SparseRows) -> Floats:
-        """Citations × labels."""
-        return _product(features, self.steps) * np.float32(_STEP) + self.biases
+        """Citations × labels. Features past those in ``steps`` count for nothing."""
+        sums = np.empty((features.height, len(self.labels)), np.float32)
+        sparse_product(*narrowed(features, len(self.steps))[:3], self.steps, sums)
+        return sums * np.float32(_STEP) + self.biases
 
     def save(self, folder: Path) -> None:
         save_nonzero(folder, self.steps)

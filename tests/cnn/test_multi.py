@@ -5,6 +5,7 @@ from scipy.sparse import csr_array
 
 from tasks.base.arrays import SparseRows
 from tasks.base.lexicon import Lexicon
+from tasks.members.cnn_multi.attention import chosen_products
 from tasks.members.cnn_multi.keywords import inverse_frequencies, keywords_of
 from tasks.members.cnn_multi.network import MultiNetwork
 from tasks.members.cnn_multi.settings import CnnMultiSettings
@@ -154,3 +155,14 @@ def test_words_that_are_spelled_alike_start_close():
     )
     assert one @ like > 0.25 > abs(one @ unlike)
     assert not blank.any()
+
+
+def test_the_kernels_attention_has_torchs_products_and_gradients():
+    rng = torch.Generator().manual_seed(0)
+    headings, vectors = (torch.randn(n, 130, generator=rng, requires_grad=True) for n in (9, 20))
+    best, words = (torch.randint(9, (4, size), generator=rng) for size in (5, 7))
+    upstream = torch.randn(4, 5, 7, generator=rng)
+    exact, quick = (chosen_products(headings, best, vectors, words, low) for low in (False, True))
+    assert (exact - quick).abs().max() < 0.06 * exact.std()
+    gradients = [torch.autograd.grad(one, (headings, vectors), upstream) for one in (exact, quick)]
+    torch.testing.assert_close(*gradients)

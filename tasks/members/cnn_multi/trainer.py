@@ -12,6 +12,7 @@ from tasks.base.batch import Tokens
 from tasks.base.counts import Counts
 from tasks.base.lexicon import Lexicon
 from tasks.kernels.quantisation import rounded
+from tasks.members.cnn_multi.attention import chosen_products
 from tasks.members.cnn_multi.keywords import keywords_of
 from tasks.members.cnn_multi.network import ATTENTION_SCALE, LOGIT_SCALE, MIN_WEIGHT, MultiNetwork
 from tasks.members.cnn_multi.settings import CnnMultiSettings
@@ -131,9 +132,10 @@ class MultiTrainer(Trainer):
         words, weights = (tensor.index_select(0, rows) for tensor in self._keywords)
         words = torch.searchsorted(batch.words, words.long())
         weights = functional.normalize(_dropout(weights, dropout, rng))
-        bags = weights.new_zeros(len(rows), len(batch.words), dtype=dtype)
         vectors, headings = layers.embeddings.to(dtype), layers.rows.to(dtype)
-        means = bags.scatter_(1, words, weights.to(dtype)) @ vectors
+        means = functional.embedding_bag(
+            words, layers.embeddings, mode="sum", per_sample_weights=weights
+        )
         one_network = (layers.embeddings[None], layers.filters[None])
         maxima = convolve(*one_network, batch, settings.widths, settings.rounded_products)[0]
         features = _dropout(functional.relu(maxima + layers.filter_biases), dropout, rng)
@@ -141,10 +143,14 @@ class MultiTrainer(Trainer):
         logits = ((LOGIT_SCALE * hidden).to(dtype) @ headings.T).float() + layers.biases.T
 
         # Attention, for each citation's best headings: citations × candidates × words.
-        best = logits.detach().topk(min(settings.training_candidates, len(headings))).indices
+        best = (
+            logits.detach()
+            .topk(min(settings.training_candidates, len(headings)), sorted=False)
+            .indices
+        )
         weights, top = weights.topk(min(settings.attended, settings.keywords))
-        keys = functional.embedding(words.gather(1, top), vectors)
-        products = (functional.embedding(best, headings) @ keys.mT).float()
+        keys = words.gather(1, top)
+        products = chosen_products(headings, best, vectors, keys, settings.rounded_products)
         attention = ATTENTION_SCALE * products + weights.clamp(MIN_WEIGHT).log()[:, None]
         gains = functional.embedding(best, layers.attention_gains)[:, :, 0]
         return logits.scatter_add(1, best, (attention.softmax(2) * products).sum(2) * gains)
