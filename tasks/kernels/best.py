@@ -50,7 +50,7 @@ def nth_best(scores: Floats, rank: int) -> np.float32:
         tried, reaching = np.int32(found + (1 << bit)), np.int32(0)
         for at in range(len(keys)):
             reaching = np.int32(reaching + (keys[at] >= tried))
-        found += (reaching >= rank) << bit
+        found += int(reaching >= rank) << bit
     return np.int32(found ^ (found >> 31 & 0x7FFFFFFF)).view(np.float32)
 
 
@@ -85,10 +85,10 @@ def append_best(
         theirs[at] = scores[place]
     floor, ties = nth_best(theirs, count), count
     for score in theirs:
-        ties -= score > floor
+        ties -= int(score > floor)
     for at, score in enumerate(theirs):
         if score > above or score > floor or (score == floor and ties > 0):
-            ties -= score == floor
+            ties -= int(score == floor)
             if filled < len(places):
                 places[filled], values[filled] = contenders[at], score
             filled += 1

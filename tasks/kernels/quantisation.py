@@ -28,7 +28,7 @@ def largest_magnitude(values: Floats) -> np.float32:
     bits, top = values.view(np.int32), np.int32(0)
     for at in range(len(bits)):
         top = max(top, np.int32(bits[at] & 0x7FFFFFFF))
-    return np.int32(top).view(np.float32)  # type: ignore[no-any-return]
+    return np.int32(top).view(np.float32)
 
 
 @kernel

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from tasks.base.arrays import SparseRows
+from tasks.base.arrays import SparseRows, stable_order
 from tasks.io.arrays import load_array, load_text, save_arrays, save_text, store_once
 
 
@@ -68,3 +68,9 @@ def test_repeated_arrays_and_texts_are_stored_once(tmp_path):
     assert [path.suffix for path in folder.iterdir()] == [".same", ".same"]
     np.testing.assert_array_equal(load_array(folder, "same"), array)
     assert load_text(folder / "same.txt") == text
+
+
+@pytest.mark.parametrize("largest", [0, 5, 1 << 62])
+def test_the_stable_order_is_numpys(largest):
+    keys = np.random.default_rng(0).integers(0, 6, 100) * (largest // 5)
+    assert stable_order(keys).tolist() == np.argsort(keys, kind="stable").tolist()

@@ -43,12 +43,13 @@ def add_similarities(
 ) -> None:
     """Add to each citation's score its similarity to each of ``rows``, times that one's alpha."""
     starts, stops, columns, values, _ = examples
-    offsets, citations, theirs = index.offsets, index.columns.view(np.uint32), index.values
+    offsets, citations = index.offsets.view(np.uint64), index.columns.view(np.uint32)
+    theirs = index.values
     for row in rows:
-        first, last = np.int64(starts[row]), np.int64(stops[row]) - 1
-        for entry in range(first, last + 1 if alphas[row] > 0 else first):
-            later = offsets[columns[min(entry + _PREFETCH_DISTANCE, last)]]
+        first, last = starts[row], stops[row] - np.uint64(1)
+        for entry in range(first, stops[row] if alphas[row] > 0 else first):
+            later = offsets[columns[min(entry + np.uint64(_PREFETCH_DISTANCE), last)]]
             prefetch(citations, later)
             prefetch(theirs, later)
-            start, stop = np.uint64(offsets[columns[entry]]), np.uint64(offsets[columns[entry] + 1])
+            start, stop = offsets[columns[entry]], offsets[columns[entry] + 1]
             add_row(citations, theirs, start, stop, alphas[row] * values[entry], scores)
