@@ -171,7 +171,9 @@ def plan_run(
 def plan_drift(
     settings: Settings, corpus: str | None, vocabulary: Path | None, workdir: Path
 ) -> Stage:
-    s, splits = settings, plan_corpus(corpus, vocabulary, settings.corpus, workdir)
+    # The studies score citations of every split, so all need their abstracts.
+    pooled = settings.corpus.model_copy(update={"max_titles": 0})
+    s, splits = settings, plan_corpus(corpus, vocabulary, pooled, workdir)
     studies = plan_drift_studies(
         splits, lambda cut: Systems(s, cut)["metalabeler"], s.drift, s.scoring
     )

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from tasks.base.arrays import offsets_of
 from tasks.base.citation import CITATION_SCHEMA, RECORD_PARTS, Citation
 from tasks.base.errors import InputError
-from tasks.corpus.duplicates import DELETION, Numbers, id_key
+from tasks.corpus.duplicates import DELETION, Numbers, id_key, text_key
 from tasks.corpus.gather import gather
 from tasks.corpus.names import HeadingResolver
 from tasks.corpus.near_copies import load_signatures
@@ -82,8 +82,13 @@ def write_corpus(
             return _with_known_headings(citations, known, left_out)
         return citations
 
-    for split, rows in splits.rows.items():
-        learned = split in ("train", "validation")
+    for split in ("validation", "test", "unlabelled", "train"):
+        rows, learned = splits.rows[split], split in ("train", "validation")
+        if split == "train" and settings.max_titles and settings.require_abstract:
+            # A title alone may be another record of an article that is scored.
+            repeated = np.isin(keys["text"][rows], _scored_titles(folder))
+            splits.dropped["repeated_text"] += int(np.count_nonzero(repeated))
+            rows = rows[~repeated]
         gather(files, rows, folder / f"{split}.parquet", partial(finish, learned))
     extended = vocabulary.extended(added)
     extended.save(folder / VOCABULARY)
@@ -113,6 +118,13 @@ def write_corpus(
     }
     write_json(folder / SUMMARY, summary)
     _tell(summary, [warning, resolver.parts_warning()])
+
+
+def _scored_titles(folder: Path) -> list[int]:
+    """The text keys that the validation and test citations would have without their abstracts."""
+    files = (pq.ParquetFile(folder / f"{split}.parquet") for split in ("validation", "test"))
+    titles = (file.read(["title"], use_threads=False)["title"].to_pylist() for file in files)
+    return [text_key(title, "") for own in titles for title in own]
 
 
 def _require_known_heading(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from tasks.base.arrays import Array
@@ -47,12 +48,20 @@ def write_resplit(
 
 def write_held_out(corpus: Path, share: float, most: int, folder: Path) -> None:
     """An evenly spread part of the training split takes the validation split's place."""
-    size = pq.ParquetFile(corpus / "train.parquet").metadata.num_rows
+    has_abstract = _has_abstract(corpus / "train.parquet")
+    # Titles alone are held out only if the validation split has some too.
+    like = np.flatnonzero(has_abstract | ~_has_abstract(corpus / "validation.parquet").all())
+    size, count = len(has_abstract), min(max(int(share * len(like)), 1), most)
     held = np.zeros(size, bool)
-    held[np.linspace(0, size - 1, min(max(int(share * size), 1), most), dtype=int)] = True
+    held[like[np.linspace(0, len(like) - 1, count, dtype=int)]] = True
     for split, rows in ("train", ~held), ("validation", held):
         gather(
             [(corpus / "train.parquet", size)], np.flatnonzero(rows), folder / f"{split}.parquet"
         )
     for name in ("test.parquet", "unlabelled.parquet", VOCABULARY):
         link_file(corpus / name, folder / name)
+
+
+def _has_abstract(path: Path) -> Array:
+    batches = pq.ParquetFile(path).iter_batches(columns=["abstract"], use_threads=False)
+    return np.concatenate([pc.binary_length(rows["abstract"]).to_numpy() > 0 for rows in batches])

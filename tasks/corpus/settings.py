@@ -75,7 +75,9 @@ class CorpusSettings(Section):
     test_indexing: tuple[IndexingMethod, ...] = Field(default=INDEXING_METHODS, min_length=1)
     """Validate and test on citations that NLM indexed in these ways."""
     require_abstract: bool = True
-    """Leave citations with only a title out of the three splits."""
+    """Split only citations that have an abstract. With false, titles alone are scored too."""
+    max_titles: int = Field(default=0, ge=0)
+    """Add to the training split up to this many of the newest citations with only a title."""
     concepts: Path | None = None
     """NLM's supplementary XML, or a table of supplementary concepts. Unset, they come from where
     the vocabulary does, and a run with its own `--vocabulary` has none."""

@@ -164,6 +164,7 @@ class _Splitter:
         train = self._available
         if not train.any():
             raise self._too_few("training")
+        train = train | self._titles(before_test & before_validation, train, test)
         unused = self._column("has_title") | self._column("has_abstract")
         unused &= before_test & ~train & ~validation
         if not self._by_last_digit and "test" not in self._listed:
@@ -172,6 +173,26 @@ class _Splitter:
             unused &= (years > 0) | (not years[test].any())
         unlabelled = _newest(unused, settings.max_unlabelled)
         return {"train": train, "validation": validation, "test": test, "unlabelled": unlabelled}
+
+    def _titles(self, earlier: Mask, train: Mask, test: Mask) -> Mask:
+        """The citations with headings but no abstract that join those in ``train``."""
+        settings, column = self._settings, self._column
+        if not (settings.max_titles and settings.require_abstract):
+            return np.zeros_like(train)
+        titles = earlier & ~column("has_abstract") & _indexed(column, settings.train_indexing)
+        admitted = settings.model_copy(update={"require_abstract": False})
+        for _, kept in _filters(column, admitted, False):
+            titles &= kept
+        if "train" in self._listed:
+            titles &= self._is_listed("train")
+        if settings.test_journals_only:
+            titles &= np.isin(column("journal"), np.unique(column("journal")[test]))
+        # They are no older than the rest, and take only the room that it leaves.
+        titles &= column("year") >= column("year")[train].min()
+        room = (settings.max_train or len(train)) - int(np.count_nonzero(train))
+        titles = _newest(titles, min(settings.max_titles, room))
+        self.dropped["no_abstract"] -= int(np.count_nonzero(titles))
+        return titles
 
     def _filter(self) -> None:
         for rule, kept in _filters(self._column, self._settings, self._by_last_digit):

@@ -380,3 +380,20 @@ def test_concepts_come_from_where_the_vocabulary_does(corpus):
     assert source(None) is source(None, nlm={"enabled": True}) is sample.CONCEPTS
     assert source(corpus.vocabulary) is None
     assert source(corpus.vocabulary, concepts=path).path == path
+
+
+def test_titles_alone_join_only_the_training_split(corpus, made):
+    alone = [replace(one, abstract="") for one in invented.citations(7, seed=5, first_id=1)]
+    years = [1990, 2001, 2002, 2003, 2017, 2019, 2004]
+    alone = [replace(one, year=year) for one, year in zip(alone, years, strict=True)]
+    alone[3].mesh, alone[6].title = [], made[-1].title.upper()
+    corpus.add("2.jsonl", writers.json_lines(alone))
+    plain, stage = corpus.ids(), build(corpus.plan(max_titles=10))
+    added = ids_in(stage)
+    assert {*added["train"]} - {*plain["train"]} == {"2", "3"}
+    assert (added["validation"], added["test"]) == (plain["validation"], plain["test"])
+    dropped = summary_of(stage)["dropped"]
+    assert (dropped["no_abstract"], dropped["repeated_text"]) == (3, 1)
+    assert corpus.ids(max_titles=10, max_train=80)["train"] == plain["train"]
+    held = ids_in(build(task.HoldOut(corpus=stage, share=0.5, most=100)))
+    assert len(held["validation"]) == 40 and {"2", "3"} <= {*held["train"]}
