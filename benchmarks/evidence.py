@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from benchmarks.data import WORKDIR, build
+from benchmarks.data import WORKDIR
 from benchmarks.markdown import markdown_table
 from pipeline.graph import Systems, plan_systems
 from pipeline.settings import load_settings
@@ -21,12 +21,13 @@ from tasks.base.arrays import Array
 from tasks.base.batch import FIELDS
 from tasks.base.counts import Counts
 from tasks.base.predictions import Predictions
+from tasks.base.task import build
 from tasks.members.loading import load_member
 from tasks.members.reranker.context import STATISTICS
 from tasks.members.reranker.corrections import Corrections
 from tasks.members.reranker.examples import Examples
 from tasks.members.reranker.member import decide
-from tasks.members.reranker.ranker import Ranker
+from tasks.members.reranker.ranker import Ranker, grow_first
 from tasks.members.reranker.train import rank_by_fold
 from tasks.members.task import MemberStages
 from tasks.model.model import Model
@@ -76,7 +77,8 @@ def ablation(systems: Systems) -> str:
         }
         relations = replace(whole.relations, **cut)
         fewer = replace(examples, evidence=kept, relations=relations)
-        rankers = [Ranker.fit([fewer.only(folds != fold)], settings, seed) for fold in range(2)]
+        first, halves = grow_first([fewer], seed), (fewer.only(folds != fold) for fold in range(2))
+        rankers = [Ranker.fit(first, [half], settings, seed) for half in halves]
         probabilities = rank_by_fold(
             rankers, folds, examples.candidates, kept, relations, data.headings
         )

@@ -1,15 +1,20 @@
 import random
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
 from tasks.base.arrays import SparseRows
+from tasks.base.batch import Batch
+from tasks.base.citation import Citation, citation_table
 from tasks.members.terms.member import Terms
 from tasks.members.terms.phrases import Phrases
 from tasks.members.terms.precision import DistinctMatches, PhrasePrecision
 from tasks.members.terms.search import ABSTRACT, APART, NEAR, TITLE
+from tasks.members.terms.unseen import UnseenHeadings
+from tasks.mesh.introduction import years_introduced
 from tasks.mesh.vocabulary import Descriptor, Vocabulary
-from tasks.text.tokens import tokenise_texts
+from tasks.text.tokens import tokenise, tokenise_texts
 from tests.stages import trained
 
 VOCABULARY = Vocabulary.of(
@@ -22,6 +27,11 @@ VOCABULARY = Vocabulary.of(
         Descriptor("D6", "Hospitalization"),
     ]
 )
+
+
+def batch_of(*citations):
+    table = citation_table(citations)
+    return Batch(table, tokenise(table), None)
 
 
 def found(title, abstract, stem=False):
@@ -88,8 +98,10 @@ def test_an_abbreviation_counts_as_a_mention():
         PhrasePrecision.of(p, *np.zeros((2, len(p), 4), "i4"))
         for p in (Phrases.of(VOCABULARY, s) for s in (False, True))
     ]
-    tokens = tokenise_texts([""], ["Breast cancer (BC) is common. BC and BC."])
-    evidence = Terms(VOCABULARY.headings, *records, 0.2).score(tokens).evidence
+    terms = Terms(VOCABULARY.headings, *records, 0.2, UnseenHeadings(np.zeros(6, "f4"), 0))
+    evidence = terms.score(
+        batch_of(Citation("", "Breast cancer (BC) is common. BC and BC."))
+    ).evidence
     assert (evidence["mentions"], evidence["abbreviation_uses"]) == (1, 2)
 
 
@@ -103,4 +115,35 @@ def test_a_training_citation_does_not_vouch_for_itself(sources, dataset):
     hits[matched.phrases, matched.kinds] -= right
     without = PhrasePrecision(record.phrases, seen, hits, record.usual)
     assert right.any()
-    np.testing.assert_allclose(record.rate(matched, right), without.rate(matched))
+    none = np.zeros(len(right), bool)
+    np.testing.assert_allclose(record.rate(matched, none, right), without.rate(matched, none))
+
+
+def test_a_heading_is_not_blamed_for_matches_from_before_it_existed():
+    ids = {"D012380": "Role", "D000072669": "Gene Editing"}
+    vocabulary = Vocabulary.of(map(Descriptor, ids, ids.values()))
+    named_in_vain = [
+        PhrasePrecision(
+            p, np.full((len(p), 4), 8), np.zeros((len(p), 4), int), np.full((4, 3), 0.6)
+        )
+        for p in (Phrases.of(vocabulary, stem) for stem in (False, True))
+    ]
+    unseen = UnseenHeadings(years_introduced(vocabulary.headings.entries), 1979)
+    terms = Terms(vocabulary.headings, *named_in_vain, 0.2, unseen)
+    batch = batch_of(*(Citation("The role of gene editing", year=y) for y in (1979, 2020, None)))
+    made = terms.score(batch)
+    assert vocabulary.headings.take(made.decisions.columns) == ["D000072669"] * 2
+    assert made.decisions.entry_rows.tolist() == [1, 2]
+    assert made.scores.entry_rows[made.evidence["premature"] > 0].tolist() == [0]
+
+
+def test_years_of_introduction_are_near_nlms(shared):
+    """Against the dates in NLM's XML. Publication types got theirs when they became descriptors."""
+    records = ElementTree.parse(shared / "mesh" / "desc_samples_nlm.xml").findall(
+        "DescriptorRecord"
+    )
+    dated = {one.findtext("DescriptorUI"): one.findtext("DateEstablished/Year") for one in records}
+    ids = [ui for ui, year in dated.items() if year and ui > "D015000"]
+    errors = years_introduced(ids) - [int(dated[ui]) for ui in ids]
+    assert len(ids) > 10 and np.median(np.abs(errors)) <= 2 and errors.max() <= 2
+    assert years_introduced(["D000001", "C000591245", "apple"]).tolist() == [0, 0, 0]

@@ -10,11 +10,15 @@ from tasks.base.predictions import Predictions
 from tasks.members.reranker.context import Context
 from tasks.members.reranker.trees import Evidence
 
+HELD_OUT = "held_out"
+"""Marks examples from the training split, which are less like new citations than validation's."""
+
 
 def describe_candidates(
     batch: Batch, inputs: Mapping[str, Predictions], context: Context, limit: int
 ) -> tuple[SparseRows, Evidence]:
     candidates, evidence = gather_candidates(inputs, limit)
+    evidence[HELD_OUT] = np.zeros(len(candidates.columns), np.float32)
     return candidates, {**evidence, **context.describe(batch, candidates)}
 
 

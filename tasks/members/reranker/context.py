@@ -1,6 +1,5 @@
 """Evidence that comes from no member: the heading itself, the journal and the text."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +15,7 @@ from tasks.base.lexicon import Lexicon
 from tasks.io.arrays import load_array, save_arrays
 from tasks.members.reranker.ages import AGE_GROUPS, age_spans
 from tasks.members.terms.phrases import Phrases
+from tasks.mesh.introduction import serial_numbers
 from tasks.mesh.vocabulary import Vocabulary
 from tasks.text.dataset import Dataset
 from tasks.text.tokens import words_of
@@ -133,11 +133,6 @@ def vocabulary_statistics(vocabulary: Vocabulary) -> dict[str, Array | list[int]
         "depth": [min((tree.count(".") for tree in own), default=-1) for own in trees],
         "children": vocabulary.parents.column_counts(),
         "places": [len(own) for own in trees],
-        # NLM numbers descriptors as it creates them, so this tells a new one from a rare one.
-        "serial": [
-            int(ui[1:]) + 10**6 * (len(ui) > 7) if re.fullmatch(r"D\d{6}(\d{3})?", ui) else -1
-            for ui in vocabulary.headings.entries
-        ],
         "name_words": [name.count(" ") + 1 for name in vocabulary.names],
     }
 
@@ -153,6 +148,8 @@ def _statistics(data: Dataset, gold: SparseRows, phrases: Phrases) -> Floats:
     statistics = {
         "frequency": counts / gold.height,
         **vocabulary_statistics(data.vocabulary),
+        # Hidden for an unseen heading, or the trees would learn that newer ones are never right.
+        "serial": np.where(counts > 0, serial_numbers(data.headings.entries), -1),
         "named_share": (named + 0.5) / (counts + 1),
         "trend": (newest + 0.5) / (counts + 2),
     }

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from tasks.base.arrays import Array, Flags, SparseRows
 from tasks.base.batch import FIELDS
-from tasks.members.reranker.candidates import describe_candidates
+from tasks.members.reranker.candidates import HELD_OUT, describe_candidates
 from tasks.members.reranker.context import Context
 from tasks.members.reranker.relations import Relations
 from tasks.members.reranker.settings import RerankerSettings
@@ -21,7 +21,8 @@ from tasks.text.features import Vectoriser
 
 
 def select_entries(evidence: Evidence, keep: Flags) -> Evidence:
-    return {name: values[keep] for name, values in evidence.items()}
+    kept = np.flatnonzero(keep)
+    return {name: values.take(kept) for name, values in evidence.items()}
 
 
 def join_evidence(parts: Sequence[Evidence]) -> Evidence:
@@ -57,6 +58,10 @@ class Examples:
             described.append(join_evidence([evidence]))
         relations = Relations.of(data.vocabulary, data.gold("train"))
         return cls(SparseRows.stack(marked), join_evidence(described), rows, context, relations)
+
+    def marked_held_out(self) -> Self:
+        ones = np.ones_like(self.evidence[HELD_OUT])
+        return replace(self, evidence={**self.evidence, HELD_OUT: ones})
 
     def only(self, rows: Flags) -> Self:
         keep = rows[self.candidates.entry_rows]

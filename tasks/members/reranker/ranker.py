@@ -25,15 +25,14 @@ class Ranker:
     second: Trees
 
     @classmethod
-    def fit(cls, examples: Sequence[Examples], settings: RerankerSettings, seed: int) -> Self:
-        right = np.concatenate([part.candidates.values > 0 for part in examples])
-        first = Trees.grow(
-            join_evidence([part.evidence for part in examples]), right, *_FIRST, seed
-        )
+    def fit(
+        cls, first: Trees, examples: Sequence[Examples], settings: RerankerSettings, seed: int
+    ) -> Self:
+        """The second trees, on what those from ``grow_first`` shortlist."""
         shortlists = [
             _shortlist(first, part.candidates, part.evidence, part.relations) for part in examples
         ]
-        right = right[np.concatenate([keep for keep, _ in shortlists])]
+        right = _right(examples)[np.concatenate([keep for keep, _ in shortlists])]
         extended = join_evidence([part for _, part in shortlists])
         del shortlists
         shape = settings.trees, settings.depth, settings.learning_rate
@@ -52,6 +51,15 @@ class Ranker:
     @classmethod
     def load(cls, folder: Path) -> Self:
         return cls(Trees.load(folder / "first"), Trees.load(folder / "second"))
+
+
+def grow_first(examples: Sequence[Examples], seed: int) -> Trees:
+    evidence = join_evidence([part.evidence for part in examples])
+    return Trees.grow(evidence, _right(examples), *_FIRST, seed)
+
+
+def _right(examples: Sequence[Examples]) -> Flags:
+    return np.concatenate([part.candidates.values > 0 for part in examples])
 
 
 def _shortlist(

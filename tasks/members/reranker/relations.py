@@ -24,15 +24,17 @@ def link_sums(likely: SparseRows, links: SparseRows) -> Array:
     it, within one citation.
     """
     figures = np.zeros((4, len(likely.columns)), np.float32)
-    entry_of = np.full(likely.width, -1, np.int64)
+    entry_of = np.full(likely.width, -1, np.int32)
     for row in range(len(likely.offsets) - 1):
         first, last = likely.offsets[row], likely.offsets[row + 1]
         for entry in range(first, last):
             entry_of[likely.columns[entry]] = entry
         for source in range(first, last):
             heading = likely.columns[source]
-            for link in range(links.offsets[heading], links.offsets[heading + 1]):
-                target = entry_of[links.columns[link]]
+            # Unsigned indices spare numba's test for negative ones.
+            start, stop = np.uint64(links.offsets[heading]), np.uint64(links.offsets[heading + 1])
+            for link in range(start, stop):
+                target = entry_of[np.uint32(links.columns[link])]
                 if target >= first:
                     received = links.values[link] * likely.values[source]
                     figures[0, target] += received

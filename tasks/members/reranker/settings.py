@@ -10,7 +10,8 @@ class RerankerSettings(Section):
 
     members: tuple[str, ...] | None = None
     """The systems to learn from, of those that the run has. Unset is all that declare it:
-    `svm-tuned`, `neighbours`, `terms`, `concepts`, `cnn-multi`, and those of other packages."""
+    `svm-tuned`, `neighbours`, `terms`, `concepts`, `cnn-multi`, `cnn-frequent`, `encoder`, and
+    those of other packages."""
     candidates: int = Field(70, ge=1)
     """How many of each member's best headings to consider."""
     trees: int = Field(250, ge=1)
@@ -31,7 +32,7 @@ class RerankerSettings(Section):
     """Hide the journal of this share, so that a missing one costs little."""
     corrections: bool = True
     """Correct each probability by the errors made on the most similar validation citations."""
-    leniency: float = Field(0.6, ge=0, lt=1)
+    leniency: float = Field(0.5, ge=0, lt=1)
     """Lower the rarest headings' threshold by this share, which trades micro-F for macro-F."""
     rare_share: float = Field(1.5e-4, gt=0)
     """A heading in this share of training citations gets half of the leniency."""

@@ -13,7 +13,7 @@ from tasks.members.reranker.candidates import describe_candidates
 from tasks.members.reranker.context import Context
 from tasks.members.reranker.corrections import Corrections
 from tasks.members.reranker.examples import Examples, select_entries
-from tasks.members.reranker.ranker import Ranker
+from tasks.members.reranker.ranker import Ranker, grow_first
 from tasks.members.reranker.relations import Relations
 from tasks.members.reranker.trees import Evidence
 from tasks.members.training import Training
@@ -67,15 +67,23 @@ class Fitted(NamedTuple):
 def fit_reranker(training: Training) -> Fitted:
     """Every fold also learns from the held-out training citations."""
     data, settings, seed = training.data, training.settings, training.seed
-    examples, *held_out = (
-        Examples.of(systems, training.needs, settings, seed)
-        for systems in (training.systems, *training.held_out)
-    )
+    examples = Examples.of(training.systems, training.needs, settings, seed)
+    held_out = [
+        Examples.of(systems, training.needs, settings, seed).marked_held_out()
+        for systems in training.held_out
+    ]
     context, relations = examples.context, examples.relations
+    # The first trees are small, so the held-out citations alone do, and serve every fold.
+    shared = grow_first(held_out, seed) if held_out else None
+    # A fold's trees only estimate the errors of the saved ones, for which larger steps do.
+    coarse = settings.model_copy(
+        update={"trees": -(-settings.trees // 2), "learning_rate": settings.learning_rate * 1.8}
+    )
 
     def fit(fold: int) -> Ranker:
         others = examples.only(examples.validation_rows % settings.folds != fold)
-        return Ranker.fit([others, *held_out], settings, seed)
+        own = coarse if fold < settings.folds else settings
+        return Ranker.fit(shared or grow_first([others], seed), [others, *held_out], own, seed)
 
     rankers: list[Ranker] = []
     # No row is in the last fold, so its trees learn from all of them, and start first.

@@ -13,7 +13,7 @@ from tasks.mesh.change import VocabularyChange
 if TYPE_CHECKING:
     from tasks.members.reranker.member import Reranker
 
-_WITHOUT_CITATIONS = {"named_share": 0.5, "trend": 0.25}
+_WITHOUT_CITATIONS = {"named_share": 0.5, "trend": 0.25, "serial": -1}
 
 
 def upgraded_reranker(old: "Reranker", change: VocabularyChange) -> "Reranker":

@@ -19,6 +19,7 @@ from tasks.members.terms.mentions import describe_mentions
 from tasks.members.terms.phrases import Phrases
 from tasks.members.terms.precision import DistinctMatches, PhrasePrecision
 from tasks.members.terms.search import ABSTRACT, KINDS
+from tasks.members.terms.unseen import UnseenHeadings
 from tasks.members.terms.upgrade import upgraded_precision
 from tasks.members.training import Training
 from tasks.mesh.change import VocabularyChange
@@ -46,6 +47,7 @@ class Terms(Member):
     singulars: PhrasePrecision
     stems: PhrasePrecision
     threshold: float
+    unseen: UnseenHeadings
 
     def __post_init__(self) -> None:
         self.covered = np.arange(len(self.headings), dtype=np.int32)
@@ -58,11 +60,13 @@ class Terms(Member):
             _count_matches(Phrases.of(data.vocabulary, stem), tokens, gold)
             for stem in (False, True)
         )
-        return cls(data.headings, singulars, stems, training.settings.threshold)
+        unseen = UnseenHeadings.of(data, gold.column_counts())
+        return cls(data.headings, singulars, stems, training.settings.threshold, unseen)
 
     def upgraded(self, change: VocabularyChange) -> "Terms":
         forms = (upgraded_precision(form, change) for form in (self.singulars, self.stems))
-        return Terms(change.headings, next(forms), next(forms), self.threshold)
+        unseen = self.unseen.upgraded(change)
+        return Terms(change.headings, next(forms), next(forms), self.threshold, unseen)
 
     def matches(self, tokens: Tokens) -> Matches:
         found = self.stems.phrases.find(tokens)
@@ -81,21 +85,24 @@ class Terms(Member):
         return self.singulars.phrases.words.lookup(forms_of(words, stem=False)) >= 0
 
     def predict(self, batch: Batch, inputs: Mapping[str, Predictions]) -> Predictions:
-        return self.score(batch.tokens)
+        return self.score(batch)
 
     def predict_left_out(self, batch: Batch, first_row: int, gold: SparseRows) -> Predictions:
-        return self.score(batch.tokens, gold)
+        return self.score(batch, gold)
 
-    def score(self, tokens: Tokens, own: SparseRows | None = None) -> Predictions:
+    def score(self, batch: Batch, own: SparseRows | None = None) -> Predictions:
         """Training citations come with their ``own`` headings, which then do not count."""
-        forms = {"singular": self.singulars, "stem": self.stems}
+        tokens, forms = batch.tokens, {"singular": self.singulars, "stem": self.stems}
         found = {name: form.phrases.find(tokens) for name, form in forms.items()}
         matched = {name: DistinctMatches.of(found[name], forms[name].phrases) for name in forms}
         keys = distinct(np.concatenate([matches.keys for matches in matched.values()]))
         evidence = describe_mentions(tokens, found["stem"], self.stems.phrases, keys)
+        rows, columns = np.divmod(keys, len(self.headings))
+        evidence["premature"] = self.unseen.premature(batch.citations, rows, columns)
+        untried = self.unseen.untried(batch.citations, rows, columns)
         for name, matches in matched.items():
-            chances, support = forms[name].rate(matches, own and matches.right(own))
-            entries = np.searchsorted(keys, matches.keys)
+            entries, right = np.searchsorted(keys, matches.keys), own and matches.right(own)
+            chances, support = forms[name].rate(matches, untried[entries], right)
             best = _best_of_each(entries, chances)
             described = {
                 "chance": chances,
@@ -106,7 +113,6 @@ class Terms(Member):
                 evidence[f"{name}_{figure}"] = np.bincount(entries[best], values[best], len(keys))
         singular, stem = evidence["singular_chance"], evidence["stem_chance"]
         scores = np.where(singular > 0, singular, stem / 2)
-        rows, columns = np.divmod(keys, len(self.headings))
         every = Predictions.from_entries(
             self.headings, len(tokens), rows, columns, scores, scores >= self.threshold, **evidence
         )
@@ -115,6 +121,7 @@ class Terms(Member):
     def write(self, folder: Path) -> None:
         self.singulars.save(folder / "singulars")
         self.stems.save(folder / "stems")
+        self.unseen.save(folder / "unseen")
         write_json(folder / "terms.json", {"threshold": self.threshold})
 
     @classmethod
@@ -122,9 +129,9 @@ class Terms(Member):
         forms = (
             PhrasePrecision.load(folder / name, len(headings)) for name in ("singulars", "stems")
         )
-        return cls(
-            headings, next(forms), next(forms), float(read_json(folder / "terms.json")["threshold"])
-        )
+        threshold = float(read_json(folder / "terms.json")["threshold"])
+        unseen = UnseenHeadings.load(folder / "unseen", len(headings))
+        return cls(headings, next(forms), next(forms), threshold, unseen)
 
 
 def _best_of_each(groups: Array, values: Array) -> Array:

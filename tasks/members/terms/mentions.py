@@ -4,6 +4,7 @@ import numpy as np
 
 from tasks.base.arrays import Array, Ints, Offsets
 from tasks.base.batch import Tokens
+from tasks.base.word_cache import lengths_of
 from tasks.members.terms.phrases import Found, Phrases
 from tasks.members.terms.search import ABSTRACT, TITLE
 
@@ -14,7 +15,7 @@ def _abbreviation_uses(tokens: Tokens, rows: Ints, starts: Offsets, stops: Offse
     """How often the word after each span recurs, if it looks like the span's abbreviation."""
     words = tokens.words.entries
     initials = np.fromiter((ord(word[0]) for word in words), np.int32, len(words))
-    lengths = np.fromiter(map(len, words), np.int32, len(words))
+    lengths = lengths_of(words)
     after = tokens.ids[np.minimum(stops, len(tokens.ids) - 1)]
     likely = (
         (stops < tokens.offsets[rows + 1])

@@ -56,9 +56,12 @@ class PhrasePrecision:
             usual[kind] = (shares + 0.5) / (np.bincount(sizes[known], minlength=3) + 1)
         return cls(phrases, seen, right, usual)
 
-    def rate(self, matched: DistinctMatches, own: Flags | None = None) -> tuple[Array, Array]:
+    def rate(
+        self, matched: DistinctMatches, untried: Flags, own: Flags | None = None
+    ) -> tuple[Array, Array]:
         """Each match's chance of being right, and on how many citations that rests.
 
+        Training's counts are ignored for the ``untried``, whose heading it could not be given.
         ``own`` says which were right in training citations, so that their own counts are left out.
         """
         seen, right = self.seen[matched.phrases], self.right[matched.phrases]
@@ -67,6 +70,7 @@ class PhrasePrecision:
         if own is not None:
             seen[at] -= 1
             right[at] -= own
+        seen[untried] = 0
         # A phrase that beats the usual share in other kinds of match probably does in this one.
         expected = seen * usual
         lift = (right.sum(1) - right[at] + 1) / (expected.sum(1) - expected[at] + 1)
