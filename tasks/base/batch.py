@@ -35,6 +35,11 @@ class Tokens:
     def __len__(self) -> int:
         return len(self.title_lengths)
 
+    @property
+    def has_abstract(self) -> Flags:
+        longer: Flags = np.diff(self.offsets) > self.title_lengths
+        return longer
+
     def word_counts(self) -> Offsets:
         return counts_of(self.ids, len(self.words))
 

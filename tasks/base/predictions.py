@@ -128,6 +128,14 @@ class Predictions:
         return cls.from_entries(headings, len(places) - 1, *entries)
 
     @classmethod
+    def of_probabilities(cls, headings: Headings, columns: Ints, probabilities: Array) -> Self:
+        """From citations × a few ascending ``columns``, assigned where over a half."""
+        offsets = np.arange(len(probabilities) + 1, dtype=np.int64) * len(columns)
+        every = np.tile(columns, len(probabilities))
+        matrix = SparseRows(offsets, every, probabilities.ravel(), len(headings))
+        return cls(headings, matrix, matrix.values > 0.5)
+
+    @classmethod
     def stack(cls, parts: Sequence["Predictions"]) -> Self:
         scores = SparseRows.stack([part.scores for part in parts])
         assigned = np.concatenate([part.assigned for part in parts])

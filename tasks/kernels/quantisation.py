@@ -43,3 +43,9 @@ def _scale_and_round(values: Floats, groups: Ints, scales: Floats, integers: Arr
         inverse = np.float32(1) / scales[groups[row]]
         for column in range(values.shape[1]):
             integers[row, column] = np.int32(np.rint(values[row, column] * inverse))
+
+
+def coarser(integers: Array, step: int) -> Array:
+    """8-bit integers rounded to multiples of ``step``, which compress better."""
+    most = 127 // step
+    return np.asarray(np.rint(integers / step).clip(-most, most) * step, np.int8)

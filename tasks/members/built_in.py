@@ -4,6 +4,7 @@ from functools import partial
 
 from tasks.members.baselines.settings import BaselineSettings
 from tasks.members.cnn.settings import CnnSettings
+from tasks.members.cnn_frequent.settings import CnnFrequentSettings
 from tasks.members.cnn_multi.settings import CnnMultiSettings
 from tasks.members.declaration import Declaration
 from tasks.members.linear.settings import LinearSettings
@@ -87,6 +88,7 @@ MEMBERS = (
         uses=(),
         feeds_reranker=True,
         modules=("tasks.members.terms.member",),
+        version=2,
         summary="Headings whose names or entry terms are in the text.",
     ),
     Declaration(
@@ -112,6 +114,17 @@ MEMBERS = (
         summary="One convolutional network for all headings.",
     ),
     Declaration(
+        "cnn-frequent",
+        "tasks.members.cnn_frequent.member:CnnFrequent",
+        "cnn_frequent",
+        CnnFrequentSettings,
+        uses=("word2vec",),
+        wants_gpu=True,
+        feeds_reranker=True,
+        modules=("tasks.members.cnn_frequent.train",),
+        summary="One convolutional network for the commonest headings, such as Female and Adult.",
+    ),
+    Declaration(
         "reranker",
         "tasks.members.reranker.member:Reranker",
         "reranker",
@@ -121,6 +134,7 @@ MEMBERS = (
         held_out=lambda own: (own.training_share, own.max_citations),
         modules=("tasks.members.reranker.train",),
         priority=40,
+        version=2,
         summary="Boosted trees that weigh other members' evidence and give each heading a "
         "probability.",
     ),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -49,6 +50,23 @@ class Dataset:
 
     def tokens(self, split: SplitName) -> Tokens:
         return Tokens.load(self.tokens_folder / split)
+
+    def for_networks(self) -> tuple[Tokens, SparseRows]:
+        """The training split's tokens and gold, without the titles that networks gain little from.
+
+        A title stays if the validation split has titles alone, or no abstract has its heading.
+        """
+        tokens, gold, validation = (
+            self.tokens("train"),
+            self.gold("train"),
+            self.tokens("validation"),
+        )
+        kept = tokens.has_abstract
+        if kept.all() or not validation.has_abstract.all():
+            return tokens, gold
+        lacking = gold.where(kept[gold.entry_rows]).column_counts() == 0
+        kept[gold.entry_rows[lacking[gold.columns]]] = True
+        return tokens.take(np.flatnonzero(kept)), gold.take(np.flatnonzero(kept))
 
     def _among_features(self, name: str) -> Path:
         if self.features_folder is None:

@@ -27,6 +27,7 @@ SMALL = {
     "word2vec": {"dimensions": 8, "min_count": 20, "reproducible": True},
     "cnn": {"dimensions": 8, "filters": 4, "min_count": 20, "max_epochs": 2},
     "cnn_multi": {"filters": 4, "min_count": 20, "epochs": 2},
+    "cnn_frequent": {"filters": 4},
     "baselines": {"ada_rounds": 10},
     "reranker": {"trees": 20, "depth": 3},
 }
@@ -39,7 +40,7 @@ class FewSplits(InventedSplits):
 
 
 def make(folder):
-    systems = (*SYSTEMS, "svm", "neighbours", "terms", "concepts")
+    systems = (*SYSTEMS, "svm", "neighbours", "terms", "concepts", "cnn-frequent")
     settings = Settings.model_validate({"systems": systems, "saved": SYSTEMS, **SMALL})
     shutil.rmtree(folder, ignore_errors=True)
     with tempfile.TemporaryDirectory() as workdir:

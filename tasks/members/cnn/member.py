@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from tasks.base.arrays import Floats, SparseRows, require
+from tasks.base.arrays import Floats, require
 from tasks.base.batch import Batch
 from tasks.base.headings import Headings
 from tasks.base.lexicon import Lexicon
@@ -58,10 +58,7 @@ class Cnn(Member):
                 extra[:, number] = scores_for(inputs[name], ui)
             ranked = np.sort([voter.probabilities(text, extra) for voter in voters], axis=0)
             scores[:, place] = ranked[-min(self.votes, len(voters))]
-        offsets = np.arange(len(batch) + 1, dtype=np.int64) * len(self.covered)
-        columns = np.tile(self.covered, len(batch))
-        matrix = SparseRows(offsets, columns, scores.ravel(), len(self.headings))
-        return Predictions(self.headings, matrix, matrix.values > 0.5)
+        return Predictions.of_probabilities(self.headings, self.covered, scores)
 
     def write(self, folder: Path) -> None:
         self.words.save(folder / "words.txt")

@@ -16,7 +16,7 @@ from tasks.base.lexicon import Lexicon
 from tasks.kernels.best import append_best
 from tasks.kernels.compiled import kernel
 from tasks.kernels.integer_products import IntegerRows
-from tasks.kernels.quantisation import rounded
+from tasks.kernels.quantisation import coarser, rounded
 from tasks.kernels.sparse import sparse_product
 from tasks.members.cnn_multi.keywords import keywords_of
 from tasks.members.convolution.quantised import QuantisedConvolution
@@ -79,11 +79,6 @@ class MultiNetwork(QuantisedConvolution):
 
     def shortened(self) -> "MultiNetwork":
         """With its two large matrices in coarser steps, which then take under half the disk."""
-
-        def coarser(matrix: Array, step: int) -> Array:
-            most = 127 // step
-            return np.asarray(np.rint(matrix / step).clip(-most, most) * step, np.int8)
-
         return replace(self, embeddings=coarser(self.embeddings, 20), rows=coarser(self.rows, 12))
 
     @cached_property

@@ -32,7 +32,7 @@ class CnnMultiSettings(Section):
     """Citations in a batch."""
     batches_at_once: int = Field(1, ge=1, le=64)
     """Batches whose gradients are taken together, on threads."""
-    epochs: int = Field(6, ge=1)
+    epochs: int = Field(4, ge=1)
     """Passes over the training split. A million citations need only two or three."""
     min_count: int = Field(2, ge=1)
     """A word seen fewer times in training is ignored."""

@@ -44,7 +44,7 @@ def train_multi(training: Training) -> tuple[Ints, Lexicon, MultiNetwork]:
     assert training.word2vec
     # Unlike the stage's own limit, this also binds the trainer's threads.
     torch.set_num_threads(1)
-    tokens, gold = data.tokens("train"), data.gold("train")
+    tokens, gold = data.for_networks()
     covered = np.flatnonzero(gold.column_counts()).astype(np.int32)
     held_out = data.tokens("validation").slice(0, _VALIDATION_CITATIONS)
     words = frequent_words(tokens, settings.min_count, settings.max_words)

@@ -1,0 +1,1 @@
+"""One convolution, shared by an output for each of the commonest headings."""
