@@ -2,21 +2,13 @@
 
 from pathlib import Path
 
-from tasks.base.task import Stage, lineage
+from tasks.base.task import Stage, build
 from tasks.corpus.settings import CorpusSettings
 from tasks.corpus.task import plan_corpus
 from tasks.text.settings import FeatureSettings
 from tasks.text.task import Sources, plan_sources
 
 WORKDIR = Path("runs")
-
-
-def build(*goals: Stage) -> None:
-    """Runs the unfinished stages one by one in this process."""
-    for goal in goals:
-        for stage in lineage(goal):
-            if not stage.complete():
-                stage.run()
 
 
 def splits(corpus: str | None, settings: CorpusSettings, workdir: Path = WORKDIR) -> Stage:

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import luigi
 
+from pipeline.models import STARTER
 from pipeline.pool.entry import install
 from pipeline.pool.goal import Goal, absolute, option
 from tasks.base.errors import SettingsError
@@ -65,7 +66,7 @@ class IndexFiles(Goal):
     summary = "summary.txt"
 
     corpus: str = option("A file, folder or quoted glob of citations to index")
-    model: str = option("A model folder; by default the work folder's latest")
+    model: str = option("A model folder or starter; by default as for meshline predict")
     system: str = option("One of the model's systems; by default its own choice")
     limit: str = option("At most this many headings for a citation")
     threshold: str = option("Every heading that scores at least this")
@@ -77,7 +78,8 @@ class IndexFiles(Goal):
         if not self.corpus:
             raise SettingsError("IndexFiles has nothing to index; name the files with --corpus.")
         cutoff = Cutoff(self._number("limit", int), self._number("threshold", float))
-        model, corpus = absolute(self.model or self.folder), str(absolute(self.corpus))
+        model = absolute(self.model) if self.model not in ("", STARTER) else self.model or None
+        corpus = str(absolute(self.corpus))
         return plan_indexing(model, corpus, self.system or None, cutoff, self.folder)
 
     def _number(self, name: str, kind: type[Number]) -> Number | None:

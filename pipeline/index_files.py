@@ -16,6 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pipeline.indexer import Indexer
+from pipeline.models import ModelName, model_title, open_model
 from pipeline.output.parquet import suggestion_table
 from pipeline.suggestion import Suggestion
 from tasks.base.citation import Citation
@@ -119,6 +120,7 @@ class GatherIndexed(Stage):
     names: tuple[str, ...] = setting()
     request: Request = setting()
     empty_files: tuple[str, ...] = setting()
+    model_title: str = setting(fingerprinted=False)
 
     label = "indexed"
     version = 2
@@ -145,6 +147,7 @@ class GatherIndexed(Stage):
         current = sum(int(rows.sum()) for rows in kept)
         files = len(found) + len(self.empty_files)
         yield f"Indexed {counted(current, 'citation')}. Files read: {files:,}."
+        yield f"Used {self.model_title}."
         if dropped := sum(map(len, kept)) - current:
             yield f"Records that a later one revised or deleted, and so left out: {dropped:,}."
         if unreadable:
@@ -187,9 +190,9 @@ def _writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
 
 
 def plan_indexing(
-    model_path: Path, corpus: str, system: str | None, cutoff: Cutoff, workdir: Path
+    name: ModelName, corpus: str, system: str | None, cutoff: Cutoff, workdir: Path
 ) -> Stage:
-    model = Model.open(agreed("model", lambda: str(Model.open(model_path).folder)))
+    model = Model.open(agreed("model", lambda: str(open_model(name, workdir).folder)))
     request = Request(
         _digest(model),
         model.mesh_year,
@@ -221,6 +224,7 @@ def plan_indexing(
         names=tuple(names),
         request=request,
         empty_files=empty,
+        model_title=model_title(model),
     )
 
 

@@ -10,14 +10,19 @@ from typing import Self
 import pyarrow as pa
 
 from pipeline.indexed_batch import IndexedBatch
+from pipeline.models import ModelName, is_starter, model_title, open_model
 from pipeline.suggestion import Suggestion
 from tasks.base.batch import Batch
 from tasks.base.citation import Citation
+from tasks.base.errors import OldModelWarning
 from tasks.base.predictions import Predictions
 from tasks.model.batching import CitationLike, citations_of, in_batches, indexed_citations_of
 from tasks.model.choice import Cutoff
 from tasks.model.model import Model
 from tasks.model.workers import map_in_order
+
+STALE_YEARS = 5
+"""A citation is too new for a model if it is more years than this after its training."""
 
 
 class Indexer:
@@ -27,9 +32,17 @@ class Indexer:
         self.model = model
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
-        """``path`` is a model folder, a run's ``latest``, or the work folder above that."""
-        return cls(Model.open(path))
+    def load(cls, path: ModelName = None) -> Self:
+        """``path`` is a model folder, a run's ``latest``, the work folder above, or ``"starter"``.
+
+        Without one it is ``runs/latest``, or the starter if that is missing or the sample's.
+        """
+        return cls(open_model(path))
+
+    @property
+    def name(self) -> str:
+        """Which model answers: "the starter model", or "the model in" its folder."""
+        return model_title(self.model)
 
     def suggest(
         self,
@@ -65,8 +78,23 @@ class Indexer:
         job = partial(
             _index, self.model, self.model.system(system), Cutoff(limit, threshold), parts
         )
-        done = map_in_order(job, in_batches(citations_of(citations, _warn_of_unread_keys)), workers)
+        given = self._warning_of_newer(citations_of(citations, _warn_of_unread_keys))
+        done = map_in_order(job, in_batches(given), workers)
         return (one for batch, indexed in done for one in indexed.suggestions(batch))
+
+    def _warning_of_newer(self, citations: Iterable[Citation]) -> Iterator[Citation]:
+        last = self.model.last_year
+        for citation in citations:
+            if last and (citation.year or 0) > last + STALE_YEARS:
+                warnings.warn(
+                    f"Some citations are much newer than {self.name}, which learned from nothing "
+                    f"after {last} and will miss newer subjects; train a newer one with "
+                    f"--config current{'' if is_starter(self.model) else ', or use the starter'}.",
+                    OldModelWarning,
+                    stacklevel=2,
+                )
+                last = None
+            yield citation
 
     def table(
         self,

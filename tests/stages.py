@@ -2,8 +2,8 @@
 
 from operator import attrgetter
 
-from benchmarks import data
 from pipeline.settings import Settings
+from tasks.base import task
 from tasks.base.task import Stage, setting
 from tasks.members.loading import load_member
 from tasks.members.registry import declarations
@@ -24,7 +24,7 @@ class InventedSplits(Stage):
 
 
 def build(*goals):
-    data.build(*goals)
+    task.build(*goals)
     return goals[0]
 
 

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Iterable, Sequence
 from importlib import import_module
 
@@ -25,10 +26,11 @@ def main(argv: Sequence[str] | None = None) -> int:
             tune_interpreter(options.command)
         # An error is one line, so these wait for success, unless the command runs until stopped.
         dropped = iter(getattr(options, "dropped", ()))
-        if options.command in ("serve", "scheduler"):
+        if lasting := options.command in ("serve", "scheduler"):
             _tell_all(dropped)
-        status: int = import_module(f"{__name__}.{options.command}").run(options)
-        _tell_all(dropped)
+        with warnings.catch_warnings(record=not lasting) as warned:
+            status: int = import_module(f"{__name__}.{options.command}").run(options)
+        _tell_all([*dropped, *(str(one.message) for one in warned or ())])
         sys.stdout.flush()
         return status
     except BrokenPipeError:

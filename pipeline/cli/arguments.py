@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from pipeline.cli.messages import tell
+from pipeline.models import DEFAULT_WORKDIR, STARTER
 from pipeline.output import FORMATS
 
-DEFAULT_WORKDIR = Path("runs")
-
-_MODEL = "a model folder, or the work folder of a finished run"
+_MODEL = f"a model folder, the work folder of a finished run, or {STARTER}"
+_DEFAULT_MODEL = f"{DEFAULT_WORKDIR}/latest, or the starter if that is missing or the sample's"
 _EXAMPLES = """\
 examples:
   luigi --module pipeline FullRun                  train a model into runs/latest
@@ -111,10 +111,9 @@ def _evaluate(parser: ArgumentParser) -> None:
         "-m",
         "--model",
         metavar="DIR",
-        type=Path,
         action="append",
-        help=f"{_MODEL}; repeat it to compare models (default: {DEFAULT_WORKDIR}, unless there are "
-        "--predictions)",
+        help=f"{_MODEL}; repeat it to compare models (default without --predictions: "
+        f"{_DEFAULT_MODEL})",
     )
     parser.add_argument(
         "--system",
@@ -284,9 +283,7 @@ def _model(parser: ArgumentParser) -> None:
         "-m",
         "--model",
         metavar="DIR",
-        type=Path,
-        default=DEFAULT_WORKDIR,
-        help=f"{_MODEL} (default: %(default)s)",
+        help=f"{_MODEL} (default: {_DEFAULT_MODEL})",
     )
 
 

@@ -12,10 +12,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.cli.arguments import DEFAULT_WORKDIR
 from pipeline.cli.destination import destination
 from pipeline.cli.inputs import Inputs, chosen_concepts, chosen_vocabulary
-from pipeline.cli.messages import Meter, tell, tell_unreadable_text
+from pipeline.cli.messages import Meter, tell, tell_unreadable_text, tell_which_model
+from pipeline.models import model_title, open_model
 from tasks.base.arrays import Flags, SparseRows
 from tasks.base.citation import RECORD_PARTS, Citation
 from tasks.base.errors import InputError, SettingsError
@@ -93,14 +93,16 @@ def run(options: Namespace) -> int:
         as_json = options.format == "json" if options.format else suffix == ".json"
         text = json.dumps(result, indent=1) + "\n" if as_json else format_scores(result)
         stream.write(text.encode())
+    if models:
+        tell_which_model(" and ".join(map(model_title, models)), options)
     return inputs.exit_status()
 
 
 def _open_models(options: Namespace) -> list[_Compared]:
-    paths = list(dict.fromkeys(options.model or ([] if options.predictions else [DEFAULT_WORKDIR])))
+    paths = list(dict.fromkeys(options.model or ([] if options.predictions else [None])))
     compared = []
     for path in paths:
-        model, prefix = Model.open(path), f"{path}: " if len(paths) > 1 else ""
+        model, prefix = open_model(path), f"{path}: " if len(paths) > 1 else ""
         systems = map(model.system, options.system or [None])
         compared.append(_Compared(model, {prefix + system: system for system in systems}))
     return compared

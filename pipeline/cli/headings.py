@@ -8,7 +8,7 @@ import orjson
 
 from pipeline.cli.destination import destination
 from pipeline.cli.inputs import Inputs
-from pipeline.cli.messages import Meter, tell
+from pipeline.cli.messages import Meter, tell, tell_which_model
 from pipeline.heading_counts import HeadingCount, HeadingCounts, OwnHeadings
 from pipeline.indexer import Indexer
 from pipeline.output.csv import write_rows
@@ -50,6 +50,7 @@ def run(options: Namespace) -> int:
         if counts.sources[source]
     ]
     tell(f"Counted {', '.join(sources)}." if sources else "The input holds no citations.")
+    tell_which_model(indexer.name, options)
     return inputs.exit_status()
 
 

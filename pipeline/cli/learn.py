@@ -6,6 +6,7 @@ from typing import Any
 
 from pipeline.cli.inputs import Inputs
 from pipeline.cli.messages import Meter, tell
+from pipeline.models import model_title, open_model
 from tasks.model.learning.learn import LEFT_OUT, learn
 from tasks.model.learning.teach import LEAST_FOR_ESTIMATE
 from tasks.model.model import Model
@@ -16,7 +17,7 @@ _SHOWN = 5
 
 def run(options: Namespace) -> int:
     meter = Meter("Read", options.output, quiet=options.quiet, streams=False)
-    inputs, model = Inputs(options.files, meter, options.column), Model.open(options.model)
+    inputs, model = Inputs(options.files, meter, options.column), open_model(options.model)
     resolver = model.resolver()
     citations = meter.counting(inputs.every_record(details=False, resolver=resolver))
     taught = learn(model, citations, options.output, resolver)
@@ -31,7 +32,7 @@ def run(options: Namespace) -> int:
             f"such as {unnamed[0]}; `meshline upgrade` with a newer one gives the names."
         )
     print(*_lines(taught, step), sep="\n")
-    print(f"Wrote {options.output}; {model.folder} is unchanged.")
+    print(f"Wrote {options.output}; {model_title(model)} is unchanged.")
     return inputs.exit_status()
 
 

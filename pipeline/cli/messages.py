@@ -3,6 +3,7 @@
 import shutil
 import sys
 import time
+from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
@@ -94,3 +95,9 @@ def _duration(seconds: float) -> str:
     if seconds < 100:
         return f"{seconds:.{1 if seconds < 10 else 0}f} s"
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+
+
+def tell_which_model(title: str, options: Namespace) -> None:
+    """Only a quiet command that named its model does not say."""
+    if not (options.model and options.quiet):
+        tell(f"Used {title}.")

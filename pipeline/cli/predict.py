@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from pipeline.cli.destination import destination
 from pipeline.cli.inputs import Inputs
-from pipeline.cli.messages import Meter, tell, tell_unreadable_text
+from pipeline.cli.messages import Meter, tell, tell_unreadable_text, tell_which_model
 from pipeline.indexer import Indexer
 from pipeline.output import FORMATS, write_suggestions
 from pipeline.suggestion import Suggestion
@@ -54,6 +54,7 @@ def _predict(
         written = meter.counting(_explaining(suggestions))
         write_suggestions(written, stream, options.format, indexer.model.record_parts)
     meter.finish()
+    tell_which_model(indexer.name, options)
 
 
 def _explaining(suggestions: Iterable[Suggestion]) -> Iterator[Suggestion]:

@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from pipeline.models import open_model
 from pipeline.output.text import one_line
 from tasks.model.model import Model
 from tasks.model.upgrade import upgrade
@@ -18,7 +19,7 @@ _DETAILS = {
 
 
 def run(options: Namespace) -> int:
-    model = Model.open(options.model)
+    model = open_model(options.model)
     upgraded = upgrade(model, options.vocabulary, options.output)
     step = upgraded.history[-1]
     for line in (*(() if options.quiet else _changes(upgraded, step)), *_summary(step)):

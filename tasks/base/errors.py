@@ -23,3 +23,7 @@ class DownloadError(MeshlineError):
 
 class CheckpointError(MeshlineError):
     """A checkpoint changed on disk after it was written."""
+
+
+class OldModelWarning(UserWarning):
+    """Citations are much newer than all that the model learned from."""

@@ -217,3 +217,11 @@ def lineage(goal: Stage) -> list[Stage]:
 
     visit(goal)
     return list(found.values())
+
+
+def build(*goals: Stage) -> None:
+    """Runs the unfinished stages one by one in this process."""
+    for goal in goals:
+        for stage in lineage(goal):
+            if not stage.complete():
+                stage.run()

@@ -121,6 +121,8 @@ BASELINE = BundledFile(
     "data/pubmed20n0014.xml.gz",
     "07850ab799d57e6f3f7f4b7d358d2ba9",
 )
+PMIDS, LAST_YEAR = range(399_296, 429_555), 1982
+"""Those of the baseline file's citations."""
 UPDATE = BundledFile(
     "pubmed21n1298.xml.gz",
     _CITATIONS,

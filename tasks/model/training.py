@@ -49,6 +49,10 @@ class TrainingCitations:
         groups = pq.ParquetFile(self._titles).iter_batches(columns=["mesh"], use_threads=False)
         return {ui for group in groups for ui in group["mesh"].flatten().unique().to_pylist()}
 
+    def has_only(self, pmids: range) -> bool:
+        """Whether every training and validation citation has one of these PMIDs."""
+        return all(int(ui) in pmids for ui in self._hashes["ids"][[0, -1]])
+
     def seen(self, citations: pa.Table) -> Flags:
         """Which have the PMID, or nearly the words, of a citation that it learned from."""
         seen = np.zeros(len(citations), bool)

@@ -1,4 +1,6 @@
 import io
+import re
+from dataclasses import replace
 from typing import NamedTuple
 
 import pytest
@@ -12,6 +14,11 @@ class Ran(NamedTuple):
     status: int
     out: str
     err: str
+
+    @property
+    def notices(self):
+        """Standard error without the lines that name the model."""
+        return re.sub(r"meshline: (Used|Some citations are much newer than) the .*\n", "", self.err)
 
     def failed_with(self, text):
         return self.status in (1, 2) and self.err.count("\n") == 1 and text in self.err
@@ -42,4 +49,6 @@ def model(sources):
 @pytest.fixture
 def unseen(tmp_path):
     """The test split of the model's corpus, as a file."""
-    return invented.write_jsonl(tmp_path / "test.jsonl", invented.citations(900)[750:])
+    # Their own years are late enough to be warned of.
+    citations = [replace(one, year=2015) for one in invented.citations(900)[750:]]
+    return invented.write_jsonl(tmp_path / "test.jsonl", citations)

@@ -42,7 +42,7 @@ def test_the_test_split_gets_the_scores_of_the_run(meshline, run, unseen):
     expected = json.loads((run[0] / "metrics.json").read_text())["systems"]
     systems = [word for name in expected for word in ("--system", name)]
     ran = meshline("evaluate", "-m", run[1], *systems, unseen, "-f", "json")
-    assert (ran.err, result_of(ran)["in_training"]) == ("", 0)
+    assert (ran.notices, result_of(ran)["in_training"]) == ("", 0)
     for name, scores in result_of(ran)["systems"].items():
         for measure in (*MEASURES, "p_at_5", "scored_on"):
             assert scores[measure] == expected[name][measure], (name, measure)

@@ -36,7 +36,7 @@ def test_every_citation_gets_its_row_in_order_on_any_number_of_workers(meshline,
     expected = [one.to_dict() for one in Indexer.load(model).suggest(made)]
     for workers in (1, 2):
         ran = meshline("predict", "--model", model, "--format", "jsonl", "--workers", workers, path)
-        assert (ran.status, ran.err, lines_of(ran)) == (0, "", expected)
+        assert (ran.status, ran.notices, lines_of(ran)) == (0, "", expected)
 
 
 def test_arguments_keep_their_order_and_folders_go_by_name(meshline, model):
@@ -208,3 +208,11 @@ def test_real_exports_keep_their_records_through_ris_and_csv(meshline, model, sh
                 assert all(
                     set(a.fields) >= set(b.fields) for a, b in zip(again, given, strict=True)
                 )
+
+
+def test_it_says_which_model_answered_and_that_a_citation_is_too_new(meshline, model):
+    typed = "predict", "-m", model, "--title", invented.DESCRIPTORS[0].name
+    assert meshline(*typed).err == f"meshline: Used the model in {model}.\n"
+    assert meshline(*typed, "-q").err == ""
+    [line] = meshline(*typed, "-q", "--year", "2026").err.splitlines()
+    assert line.startswith("meshline: Some citations are much newer than the model in")

@@ -8,7 +8,7 @@ def test_serve_gets_the_model_and_listens_on_loopback_by_default(meshline, model
     assert [(indexer.model.folder, *rest) for indexer, *rest in calls] == [
         (model.resolve(), "127.0.0.1", 8000)
     ]
-    assert meshline("serve").failed_with("runs does not exist")
+    assert meshline("serve", "-m", "runs").failed_with("runs does not exist")
 
 
 def test_scheduler_gets_its_options(meshline, monkeypatch):

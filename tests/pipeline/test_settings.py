@@ -48,7 +48,7 @@ def test_paths_start_from_the_files_folder_and_stay_out_of_the_model(tmp_path):
         ('systems = ["cnn-rand", "mule"]', "needs a member for all headings"),
         ('outside = [{name = "svm", path = "x"}]', "a name that no other system has"),
         ('outside = [{name = "mti"}]', "outside.path: Field required"),
-        ('extends = "fast"', "extends must be one of default"),
+        ('extends = "fast"', "extends must be one of "),
         ("seed: 1", "line 1"),
     ],
 )

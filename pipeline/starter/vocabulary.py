@@ -1,0 +1,32 @@
+"""The starter's vocabulary: one year's terms and trees, with a later year's names."""
+
+from pathlib import Path
+
+from tasks.io.streams import open_contents
+from tasks.mesh.vocabulary import Descriptor, Vocabulary
+
+# Publication types, places and the two sexes are not topical, so a list of topics lacks them.
+_NOT_TOPICAL = ("V", "Z")
+
+
+def with_newer_names(older: Vocabulary, topics: Vocabulary) -> Vocabulary:
+    """Renames, adds and withdraws topical descriptors. A former name becomes an entry term."""
+    names, descriptors = dict(zip(topics.headings.entries, topics.names, strict=True)), []
+    for one in (Descriptor(**row) for row in older.table.to_pylist()):
+        if name := names.pop(one.ui, None):
+            terms = [term for term in (one.name, *one.terms) if term != name]
+            descriptors.append(one._replace(name=name, terms=terms))
+        elif all(tree.startswith(_NOT_TOPICAL) for tree in one.trees):
+            descriptors.append(one)
+    return Vocabulary.of([*descriptors, *map(Descriptor, names, names.values())], topics.year)
+
+
+def with_allowable(vocabulary: Vocabulary, table: Path) -> Vocabulary:
+    """Each line of ``table`` has a descriptor's id, a tab, and qualifiers' ids parted by ``|``."""
+    allowed = {}
+    for content in open_contents(table):
+        with content.text() as lines:
+            allowed |= {ui: ids for ui, *ids in (line.replace("|", " ").split() for line in lines)}
+    rows = (Descriptor(**row) for row in vocabulary.table.to_pylist())
+    changed = (one._replace(allowable=allowed.get(one.ui, one.allowable)) for one in rows)
+    return Vocabulary.of(changed, vocabulary.year)
