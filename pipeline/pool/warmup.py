@@ -31,28 +31,32 @@ def _prepare_arrow() -> None:
 
 @cache
 def _prepare_numba() -> None:
-    """Both steps use numba's internals, so each is skipped on a version that lacks them."""
+    # The lock uses numba's internals, so it is skipped on a version that lacks them.
     with suppress(ImportError, AttributeError):
-        from numba.core.caching import Cache
+        from numba.core.compiler_lock import global_compiler_lock
+        from numba.core.dispatcher import Dispatcher
 
-        # Two processes that save one kernel for different types or processors can pick the same
-        # file name, after which the index leads one of them to the other's code.
-        Cache.load_overload = _locked(Cache.load_overload, shared=True)
-        Cache.save_overload = _locked(Cache.save_overload, shared=False)
-    with suppress(ImportError, AttributeError):
-        from numba.core.registry import cpu_target
+        # Taking numba's own lock first keeps a process's threads from waiting for each other.
+        Dispatcher.compile = global_compiler_lock(_one_at_a_time(Dispatcher.compile))
+    from tasks.kernels.warm_up import warm_up
 
-        # The first call of any kernel, even a cached one, registers all that numba can compile.
-        cpu_target.target_context.refresh()
+    warm_up(1)
 
 
-def _locked(method: Callable[..., Any], *, shared: bool) -> Callable[..., Any]:
-    """A method of numba's cache, run under a lock on its folder where one can be taken."""
+def _one_at_a_time(compile_kernel: Callable[..., Any]) -> Callable[..., Any]:
+    """Compiles under a lock on that kernel's cache, where one can be taken.
 
-    def locked(kernel_cache: Any, *arguments: Any, **options: Any) -> Any:
+    A second process then waits and loads the first one's code. Without it, two that save a kernel
+    for different types or processors can also pick one file name, and later run each other's code.
+    """
+
+    def locked(kernel: Any, signature: Any) -> Any:
         with ExitStack() as held:
             with suppress(AttributeError, OSError, SettingsError):
-                held.enter_context(Lock(Path(kernel_cache.cache_path, ".lock"), shared=shared))
-            return method(kernel_cache, *arguments, **options)
+                # A kernel that calls itself comes here again, and already holds its lock.
+                if (folder := kernel.stats.cache_path) and not kernel.is_compiling:
+                    name = f"{kernel.py_func.__module__}.{kernel.py_func.__name__}.lock"
+                    held.enter_context(Lock(Path(folder, name)))
+            return compile_kernel(kernel, signature)
 
     return locked

@@ -52,17 +52,17 @@ def test_the_intercepted_function_has_the_parameters_of_its_replacement():
 
 
 KERNEL = """
-import numba, pathlib, numba.core.caching
+import numba, pathlib
 from pipeline.pool.warmup import preload
 preload([])
-print(numba.njit(cache=True)(lambda: 7)(), len(list(pathlib.Path().rglob(".lock"))))
+print(numba.njit(cache=True)(lambda: 7)(), len(list(pathlib.Path().rglob("kernel.*.lock"))))
 """
 
 
-def test_numbas_cache_is_locked_and_a_numba_without_that_cache_still_loads(tmp_path):
+def test_compiling_is_locked_and_a_numba_that_names_no_cache_still_loads(tmp_path):
     (tmp_path / "kernel.py").write_text(KERNEL)
     variables = {"PYTHONPATH": str(REPOSITORY), "NUMBA_CACHE_DIR": "cache"}
-    without = "import numba.core.caching as c; del c.Cache; import kernel"
+    without = "import numba.core.dispatcher as d; del d.Dispatcher.stats; import kernel"
     printed = [
         subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=variables)
         for script in (without, "import kernel")

@@ -49,7 +49,8 @@ def _best_headings(
     for citation, scale in enumerate(scales):
         for place in range(len(logits)):
             logits[place] = products[citation, place] * scale * row_scales[place] + biases[place]
-        append_best(logits, count, np.inf, places[citation], best[citation], 0)
+        # A constant 0 would have numba compile ``append_best`` a second time.
+        append_best(logits, count, np.inf, places[citation], best[citation], 0 * citation)
     return places, best
 
 
