@@ -74,7 +74,7 @@ class MeshSearch:
             ids, texts, keys, first_concept = self._spellings
         phrase = _keys(pa.array([text.lower().translate(_GREEK)]))[0].as_py()
         if ui := concept_id(text.strip()):
-            rows, exact = np.flatnonzero(pc.equal(ids, ui)), 0
+            rows, ahead = np.flatnonzero(pc.equal(ids, ui)), 0
         elif words := sorted(set(phrase.split()), key=len, reverse=True):
             rows = np.flatnonzero(pc.match_substring(keys, f" {words[0]}"))
             for word in words[1:]:
@@ -90,11 +90,12 @@ class MeshSearch:
                 rows >= first_concept,
                 ~is_exact,
             )
-            rows, exact = rows[np.lexsort(preferences)], int(is_exact.sum())
+            ahead = int((is_exact | (rows < first_concept)).sum())
+            rows = rows[np.lexsort(preferences)]
         else:
             return iter(())
         listed = ((ids[row].as_py(), texts[row].as_py()) for row in rows)
-        return chain(islice(listed, exact), self._by_synonym(text), listed)
+        return chain(islice(listed, ahead), self._by_synonym(text), listed)
 
     def _by_synonym(self, text: str) -> Iterator[tuple[str, str]]:
         """A model holds its concepts' synonyms as hashes, so only a whole one is found."""

@@ -13,7 +13,7 @@ import { MeshSearch } from "./search.js";
 const list = new CitationList(reporting((row) => go("citation", row)));
 const counts = new HeadingCounts(reporting((heading) => {
   list.showOnly(heading);
-  openedRow = undefined;
+  [openedRow] = list.rows;
   return go("list");
 }));
 const search = new MeshSearch((match) => citation?.add(match));

@@ -55,6 +55,15 @@ class Browser(webdriver.Chrome):
         self.get("about:blank")
         self.get(str(client.base_url))
         self.until_shown("#model-summary")
+        self.execute_script(
+            "const line = document.getElementById('status'); window.announced = [];"
+            "new MutationObserver(() => announced.push(line.textContent))"
+            ".observe(line, {childList: true})"
+        )
+
+    def until_announced(self, text):
+        """Since the visit began. On a busy machine, a message may fade before it is looked at."""
+        self.until(lambda: any(text in one for one in self.execute_script("return announced")))
 
     def visit_afresh(self, client):
         """With nothing kept from earlier visits."""

@@ -41,7 +41,8 @@ def to_list(page):
 
 def add(page, words, name):
     page.one("#search").send_keys(words, Keys.ENTER)
-    page.until_shown("#status", name)
+    page.until(lambda: page.one("#search").get_property("value") == "")
+    assert any(name in one for one in ticked(page))
 
 
 def ticked(page):

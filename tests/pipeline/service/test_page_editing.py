@@ -42,10 +42,9 @@ def test_anything_in_mesh_is_added_and_edited_by_keyboard(page, suggestions):
     open_file(page)
     open_row(page, 0)
     page.one("#search").send_keys(CHEMICAL.terms[0][:-1])
-    match = page.until_shown("#matches li").replace("\xa0", " ")
-    assert match.startswith(f"{CHEMICAL.name} for “{CHEMICAL.terms[0]}”")
-    assert f"Diseases › {invented.DESCRIPTORS[2].name}" in match
-    page.press(Keys.ENTER)
+    match = page.until_shown("#matches li", f"{CHEMICAL.name} for “{CHEMICAL.terms[0]}”")
+    assert f"Diseases\xa0› {invented.DESCRIPTORS[2].name}" in match
+    add(page, "", CHEMICAL.name)
     add(page, "review", "Review")
     add(page, CONCEPT.ui, CONCEPT.name)
     page.one("#search").send_keys("no such thing")
@@ -185,7 +184,7 @@ def test_the_table_of_headings_is_the_commands_and_makes_a_query(
     )
     for language, shown in (("pubmed", "PubMed"), ("ovid", "Ovid")):
         page.click(f"#copy-{language}")
-        page.until_shown("#status", f"Copied the {shown}")
+        page.until_announced(f"Copied the {shown}")
         chosen = ("--only", rows[1]["name"], "--only", rows[2]["ui"], "--major")
         copied = page.execute_script("return navigator.clipboard.readText()")
         assert copied == command("-f", language, *chosen)

@@ -51,7 +51,7 @@ def test_reviews_are_there_after_a_restart_until_they_are_forgotten(record_clien
 
         page.click("#forget")
         page.switch_to.alert.accept()
-        page.until_shown("#status", "Forgot a.ris")
+        page.until_announced("Forgot a.ris")
         page.visit(record_client)
         open_file(page)
         assert page.texts("#kept") == ["0 of 6 citations reviewed"]
