@@ -32,11 +32,10 @@ def ordered_bits(value: np.float32) -> np.int32:
 
 
 @kernel
-def all_ordered_bits(values: Floats) -> Ints:
-    keys = np.empty(len(values), np.int32)
+def fill_ordered_bits(values: Floats, keys: Ints) -> None:
+    # A cached kernel that other kernels call can fail to return an array to Python.
     for at in range(len(values)):
         keys[at] = ordered_bits(values[at])
-    return keys
 
 
 @kernel
@@ -45,7 +44,8 @@ def nth_best(scores: Floats, rank: int) -> np.float32:
     if len(scores) < rank:
         return np.float32(-np.inf)
     # Bisection only counts, which vectorises and has no branch to mispredict.
-    keys, found = all_ordered_bits(scores), -(1 << 31)
+    keys, found = np.empty(len(scores), np.int32), -(1 << 31)
+    fill_ordered_bits(scores, keys)
     for bit in range(31, -1, -1):
         tried, reaching = np.int32(found + (1 << bit)), np.int32(0)
         for at in range(len(keys)):

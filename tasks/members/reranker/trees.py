@@ -11,7 +11,7 @@ import numpy as np
 from tasks.base.arrays import Array, Flags, Floats, all_within, require
 from tasks.base.lexicon import Lexicon
 from tasks.io.arrays import load_array, save_arrays
-from tasks.kernels.best import all_ordered_bits, ordered_bits
+from tasks.kernels.best import fill_ordered_bits, ordered_bits
 from tasks.kernels.compiled import kernel
 
 Evidence = Mapping[str, Array]
@@ -121,7 +121,8 @@ class Trees:
 
     @cached_property
     def _nodes(self) -> tuple[Array, Array]:
-        limits = all_ordered_bits(self.limits.ravel()).reshape(self.limits.shape)
+        limits = np.empty(self.limits.shape, np.int32)
+        fill_ordered_bits(self.limits.ravel(), limits.ravel())
         return self.tested.astype(np.uint32) * _BLOCK, limits
 
     def log_odds(self, evidence: Evidence) -> Floats:
