@@ -27,6 +27,8 @@ from tasks.model.folder import (
 )
 from tasks.model.model import Model
 
+_ENOUGH_OF_A_YEAR = 100
+"""So many taught citations of a year or later make it the model's last year."""
 _PART_ORDER = ("major", "subheadings", "publication_types", "substances")
 
 
@@ -69,7 +71,10 @@ def derive(
             member, estimate = teach(Model.open(draft), taught)
             member.write(draft / SYSTEMS / TAUGHT)
             pq.write_table(taught, draft / TAUGHT_CITATIONS, compression="zstd")
-            facts, step = _as_taught(facts, {*member.record.corrections}), {**step, **estimate}
+            facts, step = (
+                _as_taught(facts, {*member.record.corrections}, taught),
+                {**step, **estimate},
+            )
         seal(draft, facts | {"history": [*model.history, step]}, {})
     return Model.open(output)
 
@@ -123,9 +128,12 @@ def _write_untaught(model: Model, draft: Path, change: VocabularyChange | None) 
     }
 
 
-def _as_taught(facts: dict[str, Any], parts: set[str]) -> dict[str, Any]:
+def _as_taught(facts: dict[str, Any], parts: set[str], taught: pa.Table) -> dict[str, Any]:
     is_partial = facts["default"] in facts["partial_systems"]
+    years = sorted(taught["year"].drop_null().to_pylist())[-_ENOUGH_OF_A_YEAR::-1][:1]
+    last_year = max(filter(None, [*years, facts["training"]["last_year"]]), default=None)
     changed = {
+        "training": facts["training"] | {"last_year": last_year},
         "default": TAUGHT,
         "systems": [*facts["systems"], TAUGHT],
         "partial_systems": [*facts["partial_systems"], *[TAUGHT] * is_partial],

@@ -192,6 +192,16 @@ def test_it_knows_what_it_has_seen_and_claims_no_test_scores(old, taught):
     assert taught.model.scores == {}
 
 
+@pytest.mark.parametrize("count", [99, 100])
+def test_enough_later_citations_make_the_model_newer(old, count, tmp_path):
+    later = [
+        Citation(one.title, one.abstract, year=2030, mesh=one.mesh)
+        for one in invented.citations(count)
+    ]
+    expected = 2030 if count == 100 else old.model.last_year
+    assert old.learn(later, tmp_path / "new").model.last_year == expected
+
+
 def test_a_system_without_probabilities_can_be_taught(sources, tmp_path):
     old = Indexer.load(trained_model(sources))
 

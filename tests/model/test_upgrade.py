@@ -86,6 +86,18 @@ def test_a_new_heading_is_found_by_its_terms_and_reaches_the_default_system(new)
     assert ADDED.ui not in ids(new, CITATIONS[0], threshold=0)[0]
 
 
+def test_a_further_term_of_an_old_heading_is_found_but_not_trusted(old, tmp_path):
+    word = invented.FILLER[0]
+    rows = [
+        one._replace(terms=[*one.terms, word]) if one == HEIR else one
+        for one in invented.descriptors(True)
+    ]
+    new = old.upgrade(written(rows, tmp_path / "v.tsv"), tmp_path / "new")
+    given = [Citation(f"{word} {other}") for other in invented.FILLER[1:20]]
+    assert all(HEIR.ui in row for row in ids(new, given, system="terms", threshold=0))
+    assert not any(HEIR.ui in row for row in ids(new, given, system="terms"))
+
+
 def test_supplementary_concepts_are_still_named(old, new):
     before, after = (
         {label.ui for made in one.suggest(CITATIONS) for label in made.substances or ()}

@@ -7,7 +7,7 @@ import numpy as np
 
 from tasks.members.reranker.context import STATISTICS, Context, vocabulary_statistics
 from tasks.members.reranker.relations import Relations
-from tasks.members.terms.upgrade import phrases_of
+from tasks.members.terms.upgrade import phrases_of, untried_terms
 from tasks.mesh.change import VocabularyChange
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ def upgraded_reranker(old: "Reranker", change: VocabularyChange) -> "Reranker":
 
 
 def _context(old: Context, change: VocabularyChange) -> Context:
+    phrases = phrases_of(change.vocabulary, old.phrases.stem)
     former = dict(zip(STATISTICS, old.statistics, strict=True))
     statistics = {
         "frequency": change.sums(former["frequency"]),
@@ -46,5 +47,6 @@ def _context(old: Context, change: VocabularyChange) -> Context:
         headings=change.headings,
         statistics=np.array([statistics[name] for name in STATISTICS], np.float32),
         journal_headings=change.by_column(old.journal_headings)[0],
-        phrases=phrases_of(change.vocabulary, old.phrases.stem),
+        # The trees learned what a heading's coverage means from the terms that it had.
+        phrases=phrases.where(~untried_terms(phrases, old.phrases, change)),
     )

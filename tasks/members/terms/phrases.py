@@ -100,6 +100,12 @@ class Phrases:
     def __len__(self) -> int:
         return len(self.columns)
 
+    def where(self, keep: Flags) -> Self:
+        parts, width = self.parts.take(np.flatnonzero(keep)), len(self.first) - 1
+        return self._indexed(
+            self.stem, self.words, parts.offsets, parts.columns, self.columns[keep], width
+        )
+
     def find(self, tokens: Tokens) -> Found:
         text = (_numbers(self.words, tokens, self.stem), tokens.offsets, tokens.title_lengths)
         return Found(*np.ascontiguousarray(search.find_phrases(*text, self.parts, self.anchored).T))

@@ -4,11 +4,14 @@ from functools import lru_cache
 
 import numpy as np
 
-from tasks.base.arrays import Array, Ints, positions_in
-from tasks.base.lexicon import Lexicon
+from tasks.base.arrays import Array, Flags, Ints, positions_in
+from tasks.base.lexicon import UNKNOWN, Lexicon
 from tasks.members.terms.phrases import Phrases
 from tasks.members.terms.precision import PhrasePrecision
 from tasks.mesh.change import VocabularyChange
+
+_ASSUMED_MISSES = 3
+"""For an untried term. Without counts it would pass for a rare one, and those are mostly right."""
 
 # The reranker has the same phrases, which take seconds to make.
 phrases_of = lru_cache(maxsize=1)(Phrases.of)
@@ -24,7 +27,17 @@ def upgraded_precision(old: PhrasePrecision, change: VocabularyChange) -> Phrase
     seen, right = np.zeros((2, len(phrases), old.seen.shape[1]), np.int32)
     np.add.at(seen, order[places[found]], old.seen[found])
     np.add.at(right, order[places[found]], old.right[found])
+    seen[untried_terms(phrases, old.phrases, change)] = _ASSUMED_MISSES
     return PhrasePrecision(phrases, seen, right, old.usual)
+
+
+def untried_terms(phrases: Phrases, old: Phrases, change: VocabularyChange) -> Flags:
+    """Which phrases are further entry terms of a heading that the model had already."""
+    former = _keys(old, change.columns[old.columns], phrases.words)
+    is_new = ~np.isin(_keys(phrases, phrases.columns, phrases.words), former)
+    is_term = np.arange(len(phrases)) != phrases.first[phrases.columns]
+    untried: Flags = is_new & is_term & (change.sources[phrases.columns] != UNKNOWN)
+    return untried
 
 
 def _keys(phrases: Phrases, columns: Ints, words: Lexicon) -> Array:
