@@ -1,6 +1,7 @@
 """Authors' names as RIS wants them. One without a comma imports as an organisation."""
 
 import re
+from functools import lru_cache
 
 _LONGEST_NAME = 80
 _SUFFIX = r"(?:,? (?P<suffix>Jr|Sr|2nd|3rd|\dth)\.?)?"
@@ -20,11 +21,16 @@ _ORGANISATION = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)
+def _with_full_stops(initials: str) -> str:
+    return re.sub(r"(\w)(?!\.)", r"\1.", initials)
+
+
 def surname_first(name: str) -> str:
     """``Smith JA`` as ``Smith, J.A.`` and ``Jane Doe`` as ``Doe, Jane``; others as they are."""
     is_short = len(name) <= _LONGEST_NAME and name.count(" ") <= 4
     if found := _initials_last(name):
-        given = re.sub(r"(\w)(?!\.)", r"\1.", found["initials"])
+        given = _with_full_stops(found["initials"])
     elif is_short and (found := _GIVEN_FIRST.fullmatch(name)) and not _ORGANISATION.search(name):
         given = found["given"]
     else:

@@ -10,11 +10,12 @@ from functools import cache, lru_cache
 from typing import Any
 
 _LETTER = r"(?:\{\s*(?:\\[ij]\s*|[^\W\d])?\}|\\[ij]\b ?|[^\W\d])"
+# Every alternative starts with a literal character, so the search skips plain text quickly.
 _MARKUP = re.compile(
     rf"""\\[`'^"~=.] ?{_LETTER}|\\[uvHcdbrk](?![A-Za-z]) ?{_LETTER}"""
     # A blank after a letter's command only ends the command.
     r"|\\(?:ss|aa|AA|ae|AE|oe|OE|[oOlLij])(?![A-Za-z]) ?"
-    r"|\\(?P<name>[A-Za-z]+)(?=(?P<argument>\{)?)|\\.|[{}]|---?|``|''|(?<=[\w.])~(?=[\w\\{])",
+    r"|\\(?P<name>[A-Za-z]+)(?=(?P<argument>\{)?)|\\.|\{|\}|---?|``|''|~(?<=[\w.]~)(?=[\w\\{])",
     re.DOTALL,
 )
 # Dollar signs around a command, an index or a lone symbol. Prices have none of these.
