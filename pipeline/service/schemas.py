@@ -218,6 +218,7 @@ class ModelFacts(BaseModel):
     training_citations: int
     first_year: int | None = Field(description="Of the training citations.")
     last_year: int | None
+    stale_years: int = Field(description="Citations from longer after that are too new for it.")
     test_citations: int | None
     refitted: bool = Field(description="Whether it was trained again on all splits after scoring.")
     default: str = Field(description="The system that answers unless another is named.")

@@ -3,6 +3,7 @@
 import gc
 import socket
 import sys
+import warnings
 from contextlib import suppress
 from ipaddress import ip_address
 from pathlib import Path
@@ -13,7 +14,7 @@ from pipeline.indexer import Indexer
 from pipeline.service.app import create_app
 from pipeline.service.limits import Limits
 from pipeline.service.served import Served
-from tasks.base.errors import SettingsError
+from tasks.base.errors import OldModelWarning, SettingsError
 
 
 def serve(
@@ -24,14 +25,18 @@ def serve(
     With ``learn_into`` the service learns from corrections, and saves the new model there.
     """
     with listen(host, port) as listener:
-        server = prepare_server(Served(indexer, learn_into), listener, host, Limits())
+        served = Served(indexer, learn_into)
+        server = prepare_server(served, listener, host, Limits())
+        # The page says this of each citation.
+        warnings.simplefilter("ignore", OldModelWarning)
         # The model's many long-lived objects would make each full collection a slow request.
         gc.collect()
         gc.freeze()
         if not _is_loopback(listener):
             use = "use it and teach it" if learn_into else "use it"
             print(f"Anyone who can reach this port can {use}: there is no login.", file=sys.stderr)
-        print(f"Serving on {url_of(listener)} (Ctrl-C stops)", file=sys.stderr, flush=True)
+        using = f"Serving on {url_of(listener)} with {served.indexer.name} (Ctrl-C stops)"
+        print(using, file=sys.stderr, flush=True)
         with suppress(KeyboardInterrupt):
             server.run([listener])
 

@@ -21,8 +21,6 @@ const PART_NAMES = {
   substances: "substances",
 };
 
-const STALE_YEARS = 5;
-
 export const NOT_UNDERSTOOD =
   "The model knows too few words of the text, which may not be in English. Try a translation.";
 
@@ -33,7 +31,7 @@ export const megabytes = (bytes) => `${number(bytes / 1e6)} MB`;
 /** The facts of /api/model. Teaching changes them. */
 export const model = {};
 
-export const isTooNew = ({ year }) => model.last_year !== null && year > model.last_year + STALE_YEARS;
+export const isTooNew = ({ year }) => model.last_year !== null && year > model.last_year + model.stale_years;
 
 export async function loadModel() {
   Object.assign(model, await getJson("api/model"));

@@ -33,5 +33,5 @@ export async function teach(job) {
   await loadModel();
   announce("");
   const gain = f_after === null ? "" : ` By cross-validation, its micro-F on such citations goes from ${f_before.toFixed(3)} to ${f_after.toFixed(3)}.`;
-  return `The model has learned from ${counted(citations, "citation")}, and is saved as ${model.name}.${gain} It now suggests anew for those that are not reviewed.`;
+  return `The model has learned from ${counted(citations, "citation")}.${gain} Those that are not reviewed now get suggestions from ${model.name}.`;
 }

@@ -54,7 +54,8 @@ def test_annifs_client_teaches_a_new_model_that_a_restart_goes_on_with(record_in
         assert RARE.name == annif.suggest("meshline", unseen)[0]["label"]
         (folder / "notes.txt").write_text("mine")
     with running(record_indexer, folder) as client:
-        assert client.get("/api/model").json()["learned_citations"] == 6
+        facts = client.get("/api/model").json()
+        assert (facts["name"], facts["learned_citations"]) == ("the model in …/taught", 6)
         by_label = [{"text": text, "subjects": [{"label": RARE.name}]} for text in texts(2, 1)]
         assert client.post(LEARN, json=by_label).status_code == 204
         served = client.post("/api/suggest", json={"citations": [{"title": unseen}]}).json()
