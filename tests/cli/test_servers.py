@@ -6,7 +6,7 @@ def test_serve_gets_the_model_and_listens_on_loopback_by_default(meshline, model
     monkeypatch.setattr("pipeline.cli.serve.serve", lambda *given: calls.append(given))
     assert meshline("serve", "--model", model).status == 0
     assert [(indexer.model.folder, *rest) for indexer, *rest in calls] == [
-        (model.resolve(), "127.0.0.1", 8000)
+        (model.resolve(), "127.0.0.1", 8000, None)
     ]
     assert meshline("serve", "-m", "runs").failed_with("runs does not exist")
 
