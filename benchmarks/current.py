@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import threading
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -66,8 +67,10 @@ def measured(command: list[str | Path]) -> list[str]:
         if process.returncode:
             sys.exit("The run failed; its own message is above.")
 
-    seconds = timed(run)
-    return [f"{seconds.cpu:,.0f} s", f"{seconds.wall:,.0f} s", f"{max(peaks) / 1e9:.1f} GB"]
+    before, seconds = time.process_time(), timed(run)
+    # This process serves the files and samples the memory, which is no part of the run.
+    cpu_s = seconds.cpu - (time.process_time() - before)
+    return [f"{cpu_s:,.0f} s", f"{seconds.wall:,.0f} s", f"{max(peaks) / 1e9:.1f} GB"]
 
 
 def _size(folder: Path) -> str:
