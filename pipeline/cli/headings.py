@@ -20,13 +20,17 @@ from tasks.model.model import Model
 from tasks.runtime.machine import usable_cores
 from tasks.runtime.terminal import counted
 
-_SUFFIXES = {".csv": "csv", ".json": "json"}
+_SUFFIXES = {"": "table", ".txt": "table", ".csv": "csv", ".json": "json"}
 _SOURCES = {"own": "the file's own MeSH", "reviewed": "reviews", "suggested": "suggestions"}
 
 
 def run(options: Namespace) -> int:
     suffix = options.output.suffix.lower() if options.output else ""
-    format = options.format or _SUFFIXES.get(suffix, "table")
+    if not (format := options.format or _SUFFIXES.get(suffix)):
+        raise SettingsError(
+            f"headings writes no {suffix} file; end {options.output} in .txt, .csv or .json, or "
+            "give --format."
+        )
     meter = Meter("Counted", options.output, quiet=options.quiet, streams=False)
     inputs = Inputs(options.files, meter, options.column)
     indexer = Indexer.load(options.model)

@@ -66,6 +66,7 @@ def test_a_csv_file_lists_each_headings_citations(headings, tmp_path):
     with (tmp_path / "counts.csv").open(encoding="utf-8-sig") as file:
         rows = [(row["name"], row["ids"]) for row in csv.DictReader(file)]
     assert rows == [(FIRST.name, "1; 2"), (SECOND.name, "1")]
+    assert headings("-o", "counts.xlsx").failed_with("writes no .xlsx file")
 
 
 def test_a_query_has_check_tags_only_when_they_are_named(headings):
