@@ -18,7 +18,7 @@ from benchmarks.readers import repeated_citations
 from benchmarks.timing import timed
 from tasks.base.citation import citation_table
 
-# In the order in which they run: the last two read what ``predict`` wrote.
+# In the order in which they run. The last two read what ``predict`` wrote, and also run the model.
 _COMMANDS = {
     "convert": "convert {file} -o converted.jsonl",
     "predict": "predict {file} -m {model} -o predicted.jsonl",

@@ -14,7 +14,7 @@ import numpy as np
 from tasks.base.arrays import Array, Floats, Ints
 from tasks.kernels.byte_simd import LARGEST_PRODUCT, SUMS, add_products, start_sums, store_sums
 from tasks.kernels.compiled import kernel
-from tasks.kernels.intrinsics import cpu_has
+from tasks.kernels.intrinsics import CACHE_LINE, cpu_has, prefetch
 
 SEVEN_BITS = 63
 _ROWS_AT_ONCE = 4
@@ -108,6 +108,9 @@ def _panels_of(signed: Ints, rows: Array) -> Ints:
     panels = np.empty((-(-len(rows) // SUMS), signed.shape[1], SUMS), np.int32)
     for place in range(len(panels) * SUMS):
         row = np.uint64(rows[min(place, len(rows) - 1)])
+        later = rows[min(place + _ROWS_AT_ONCE, len(rows) - 1)] * signed.shape[1]
+        for quad in range(later, later + signed.shape[1], CACHE_LINE // 4):
+            prefetch(signed, quad)
         for quad in range(signed.shape[1]):
             panels[np.uint64(place // SUMS), quad, np.uint64(place % SUMS)] = signed[row, quad]
     return panels

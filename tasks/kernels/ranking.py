@@ -9,12 +9,14 @@ import numpy as np
 from tasks.base.arrays import Floats, Ints, Offsets, SparseRows
 from tasks.kernels.best import append_best
 from tasks.kernels.compiled import kernel
-from tasks.kernels.intrinsics import prefetch
+from tasks.kernels.intrinsics import CACHE_LINE, prefetch
 from tasks.kernels.simd import VECTOR_LENGTH, add_scaled, broadcast, store
 
 _DENSE_SHARE = 0.1
 _SCORES_AT_ONCE = 1 << 22
 _AHEAD = 3
+_LINE = CACHE_LINE // 4
+_PREFETCHED = 4 * _LINE
 
 
 def best_scores(
@@ -63,7 +65,7 @@ def _dense_product(features: SparseRows, used: Ints, weights: SparseRows, scores
                 tile[row, np.uint64(columns[at] - first)] = factors[at]
                 at += np.uint64(1)
             cursors[row] = at
-            for line in range(0, 48, 16):
+            for line in range(0, _PREFETCHED, _LINE):
                 prefetch(columns, at + np.uint64(line))
                 prefetch(factors, at + np.uint64(line))
         for row in range(len(scores)):
@@ -97,8 +99,9 @@ def _pick(
             scores[column] = partial[row, column] + biases[column]
         for entry in range(features.offsets[row], features.offsets[row + 1]):
             later = starts[features.columns[min(entry + _AHEAD, len(features.columns) - 1)]]
-            prefetch(columns, later)
-            prefetch(factors, later)
+            for line in range(0, _PREFETCHED, _LINE):
+                prefetch(columns, later + line)
+                prefetch(factors, later + line)
             feature, value = features.columns[entry], features.values[entry]
             for at in range(np.uint64(starts[feature]), np.uint64(starts[feature + 1])):
                 scores[np.uint32(columns[at])] += value * factors[at]

@@ -22,7 +22,7 @@ def test_stored_trees_give_lightgbms_own_sums(monkeypatch):
     right = evidence["a"] * evidence["b"] + evidence["c"] + draw.normal(size=3001) > 0
     evidence["c"][::5] = np.nan
     trees = Trees.grow(evidence, right, 20, 5, 0.2, 0)
-    expected = boosters[0].predict(table_of(evidence, trees.names).T, raw_score=True)
+    expected = boosters[0].predict(table_of(evidence, trees.names.entries).T, raw_score=True)
     assert expected.std() > 0.3
     np.testing.assert_allclose(trees.log_odds(evidence), expected, atol=1e-5)
 

@@ -1,6 +1,6 @@
 """Boosted trees: grown by LightGBM, then stored and run as complete binary trees in arrays."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -54,9 +54,9 @@ def sum_leaves(table: Floats, starts: Array, limits: Array, leaves: Floats, dept
     return sums[:count]
 
 
-def table_of(evidence: Evidence, names: Lexicon) -> Floats:
+def table_of(evidence: Evidence, names: Sequence[str]) -> Floats:
     """Evidence × candidates. What is absent, NaN, becomes less than any value."""
-    table = np.array([evidence[name] for name in names.entries], np.float32)
+    table = np.array([evidence[name] for name in names], np.float32)
     return np.fmax(table, _ABSENT, out=table)
 
 
@@ -98,7 +98,7 @@ class Trees:
             "seed": seed,
             "verbosity": -1,
         }
-        data = lightgbm.Dataset(table_of(evidence, names).T, right, init_score=start)
+        data = lightgbm.Dataset(table_of(evidence, names.entries).T, right, init_score=start)
         grown = lightgbm.train(options, data, trees).dump_model()["tree_info"] if len(right) else []
         shape = len(grown), 2**depth
         made = cls(names, np.zeros(shape, np.uint32), *np.zeros((2, *shape), np.float32))
@@ -120,14 +120,17 @@ class Trees:
             self._lay_out(tree, 2 * node + side, described.get(child, described))
 
     @cached_property
-    def _nodes(self) -> tuple[Array, Array]:
+    def _used(self) -> tuple[list[str], Array, Array]:
+        """The evidence that some node tests, and the nodes as ``sum_leaves`` takes them."""
+        used = np.union1d(self.tested, [0])
+        starts = np.searchsorted(used, self.tested).astype(np.uint32) * _BLOCK
         limits = np.empty(self.limits.shape, np.int32)
         fill_ordered_bits(self.limits.ravel(), limits.ravel())
-        return self.tested.astype(np.uint32) * _BLOCK, limits
+        return self.names.take(used.tolist()), starts, limits
 
     def log_odds(self, evidence: Evidence) -> Floats:
-        table, depth = table_of(evidence, self.names), self.leaves.shape[1].bit_length() - 1
-        return sum_leaves(table, *self._nodes, self.leaves, depth)
+        (names, starts, limits), depth = self._used, self.leaves.shape[1].bit_length() - 1
+        return sum_leaves(table_of(evidence, names), starts, limits, self.leaves, depth)
 
     def save(self, folder: Path) -> None:
         save_arrays(folder, tested=self.tested, limits=self.limits, leaves=self.leaves)
