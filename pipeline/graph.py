@@ -3,6 +3,7 @@
 from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
 from pipeline.results import Results
 from pipeline.settings import Settings
@@ -22,6 +23,9 @@ from tasks.text.task import TrainWord2Vec, plan_sources
 
 class Systems:
     """Plans each system on one corpus, once, with whatever it builds on."""
+
+    _holds_out = True
+    """Whether a reranker is fitted on this corpus, and so may hold citations out of it."""
 
     def __init__(self, settings: Settings, corpus: Stage, concepts: Stage | None = None) -> None:
         self.settings = settings if concepts else settings.without_concepts()
@@ -43,13 +47,32 @@ class Systems:
         return TrainWord2Vec(sources=text, settings=s.word2vec, seed=s.seed)
 
     def _plan(self, name: str) -> System:
-        return plan_member(self.request(name))
+        request, fewer = self.request(name), self._fewer_for(name)
+        if fewer is None:
+            return plan_member(request)
+        return plan_system(fewer[name].member, self.sources, request.needs, request.shards)
+
+    def _fewer_for(self, name: str) -> "Systems | None":
+        """For a member that trains once: the systems that lack the reranker's citations, if any."""
+        s, declared = self.settings, declarations()[name]
+        if not (
+            self._holds_out and declared.trains_once and declared.trains_once(self._table(name))
+        ):
+            return None
+        for user in s.with_needs(s.systems):
+            share, most = user.held_out(self._table(user.name)) if user.held_out else (0, 0)
+            if share and declared in s.with_needs(user.needs_in(s)):
+                return self._fewer(share, most)
+        return None
+
+    def _table(self, name: str) -> Any:
+        section = declarations()[name].section
+        return attrgetter(section)(self.settings) if section else None
 
     def request(self, name: str) -> Request:
         """The system's declaration, with its settings and the planned systems that it needs."""
         s, declared = self.settings, declarations()[name]
-        table = attrgetter(declared.section)(s) if declared.section else None
-        needs = declared.needs_in(s)
+        table, needs = self._table(name), declared.needs_in(s)
         share, most = declared.held_out(table) if declared.held_out else (0, 0)
         return Request(
             name,
@@ -67,6 +90,10 @@ class Systems:
         )
 
     def _held_out(self, names: tuple[str, ...], share: float, most: int) -> MemberStages:
+        fewer = self._fewer(share, most)
+        return MemberStages.of(fewer.sources, fewer.each(names))
+
+    def _fewer(self, share: float, most: int) -> "Systems":
         """The same members without part of the training split, which they can then predict."""
         fewer = Systems(
             self.settings,
@@ -74,8 +101,8 @@ class Systems:
             self.concepts,
         )
         # Word vectors know no headings, so they need not be trained again.
-        fewer.word2vec = self.word2vec
-        return MemberStages.of(fewer.sources, fewer.each(names))
+        fewer.word2vec, fewer._holds_out = self.word2vec, False
+        return fewer
 
     def with_outside(self) -> tuple[System, ...]:
         """The outside members, and a copy of each ensemble that they join. None is ever saved."""
@@ -113,6 +140,8 @@ class Systems:
 
 class RefittedSystems(Systems):
     """Members learn again from newer citations. What was fitted on validation data is kept."""
+
+    _holds_out = False
 
     def __init__(self, scored: Systems) -> None:
         settings = scored.settings

@@ -7,6 +7,7 @@ from tasks.members.cnn.settings import CnnSettings
 from tasks.members.cnn_frequent.settings import CnnFrequentSettings
 from tasks.members.cnn_multi.settings import CnnMultiSettings
 from tasks.members.declaration import Declaration
+from tasks.members.encoder.settings import EncoderSettings
 from tasks.members.linear.settings import LinearSettings
 from tasks.members.llda.settings import LldaSettings
 from tasks.members.neighbours.settings import NeighboursSettings
@@ -123,6 +124,20 @@ MEMBERS = (
         feeds_reranker=True,
         modules=("tasks.members.cnn_frequent.train",),
         summary="One convolutional network for the commonest headings, such as Female and Adult.",
+    ),
+    Declaration(
+        "encoder",
+        "tasks.members.encoder.member:Encoder",
+        "encoder",
+        EncoderSettings,
+        needs=("terms", "neighbours"),
+        uses=(),
+        wants_gpu=True,
+        feeds_reranker=True,
+        trains_once=lambda own: own.fine_tune,
+        plan="tasks.members.encoder.task:plan_encoder",
+        summary="A pretrained transformer, which judges the headings of terms and neighbours by "
+        "their context.",
     ),
     Declaration(
         "reranker",

@@ -45,6 +45,8 @@ class Declaration:
     """Then it does not compete in MULE, and it is also scored with the outside members."""
     held_out: Callable[[Any], tuple[float, int]] | None = None
     """From its table, a share and a most of the training citations to retrain its needs without."""
+    trains_once: Callable[[Any], bool] | None = field(default=None, kw_only=True)
+    """From its table, whether the copy without those citations is, to save time, the only one."""
     plan: str | None = None
     """``module:function`` from a ``Request`` to a ``System``, to train it as a fan of tasks."""
     modules: tuple[str, ...] = ()

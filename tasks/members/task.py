@@ -29,6 +29,8 @@ class MemberStage(Stage):
     MEMBER, FACTS = "member", FACTS
     cross_fits = False
     """Whether it also stores the member's validation predictions, which it cross-fitted."""
+    predicts_on_gpu = False
+    """Whether the stages that have the member predict want a GPU, if this one does."""
 
     @property
     def label(self) -> str:
@@ -49,6 +51,10 @@ class Predict(Stage):
     inputs: tuple["Predict", ...] = upstream(default=())
     shard: tuple[int, int] = setting(default=(0, 1))
     shards: tuple["Predict", ...] = upstream(fingerprinted=False, default=())
+
+    def __init__(self, **parameters: Any) -> None:
+        super().__init__(**parameters)
+        self.wants_gpu = self.member.predicts_on_gpu and self.member.wants_gpu and not self.shards
 
     @property
     def label(self) -> str:
@@ -133,7 +139,8 @@ class TrainMember(MemberStage):
         super().__init__(**parameters)
         self.declaration = declared = declarations()[self.declared]
         self.modules, self.priority = declared.modules, declared.priority
-        self.wants_gpu = declared.wants_gpu and self.device != "cpu"
+        predicts = any(stage.predicts_on_gpu for held in self.held_out for stage in held.stages)
+        self.wants_gpu = (declared.wants_gpu or predicts) and self.device != "cpu"
         self.cross_fits = declared.learns_from_validation and not declared.is_ensemble
 
     def parts(self) -> tuple[Stage, ...]:

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
@@ -32,7 +33,7 @@ def map_in_order(
     work = iter(work)
     for kept, sent in work:
         yield kept, job(sent)
-        if workers > 1:
+        if workers > 1 and not _uses_gpu():
             break
     if (second := next(work, None)) is None:
         return
@@ -54,6 +55,11 @@ def map_in_order(
         ) from None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _uses_gpu() -> bool:
+    """A forked process cannot use a card that its parent has."""
+    return "torch" in sys.modules and bool(sys.modules["torch"].cuda.is_initialized())
 
 
 def _start_worker(job: Callable[[Any], Any]) -> None:

@@ -10,7 +10,15 @@ def loaded(folder, text):
 
 
 def test_the_documented_profiles_load():
-    assert profile_names() == ["current", "default", "medline", "papers", "papers-lite", "quick"]
+    assert profile_names() == [
+        "accurate",
+        "current",
+        "default",
+        "medline",
+        "papers",
+        "papers-lite",
+        "quick",
+    ]
     assert len({load_settings(name) for name in profile_names()}) == len(profile_names())
 
 

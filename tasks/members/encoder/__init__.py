@@ -1,0 +1,1 @@
+"""A pretrained transformer whose token vectors the candidate headings attend to."""
