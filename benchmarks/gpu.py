@@ -1,4 +1,4 @@
-"""Runs the networks' CUDA tests, then times CNNs trained together against one plain CNN at a time.
+"""Runs the CUDA tests, then times CNNs against one plain CNN at a time, and the encoder.
 
 It needs neither Luigi, gensim nor a corpus: the text is random, with MEDLINE's lengths and word
 frequencies. The plain network's batches are padded and on the device before its clock starts.
@@ -23,9 +23,11 @@ from tasks.members.cnn.settings import NetworkSettings
 from tasks.members.cnn.trainer import CnnTrainer, Examples
 from tasks.members.convolution.batches import TextLoader
 from tasks.members.convolution.device import choose_device
+from tasks.members.encoder.settings import missing_library
 
 ROOT = Path(__file__).resolve().parents[1]
 TESTS = [f"tests/cnn/test_{name}.py" for name in ("trainer", "epochs", "multi")]
+ENCODER_TESTS = [f"tests/encoder/test_{name}.py" for name in ("transformer", "trainer")]
 WORDS = Lexicon(["", *map(str, range(20_000))])
 MODELS = 6
 WARM_UP_STEPS = 3
@@ -92,15 +94,24 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--headings", type=int, default=29, help="networks trained together")
     parser.add_argument("--steps", type=int, default=100, help="timed on each side")
     parser.add_argument("--cpu", action="store_true", help="try the script without a card")
+    parser.add_argument("--citations", type=int, default=2048, help="for the encoder; 0 skips it")
     options = parser.parse_args(argv)
+    if options.citations and (problem := missing_library()):
+        sys.exit(f"{problem} Or add --citations 0.")
     device = choose_device("cpu" if options.cpu else "auto")
     if device.type == "cpu" and not options.cpu:
-        sys.exit("No usable CUDA device; use a host with one, or add --cpu --headings 2 --steps 2.")
+        trial = "--cpu --headings 2 --steps 2 --citations 4"
+        sys.exit(f"No usable CUDA device; use a host with one, or add {trial}.")
     # The suite's conftest.py imports Luigi, which these tests do not use.
     pytest = [sys.executable, "-m", "pytest", "-q", "--noconftest", "-k", device.type, *TESTS]
+    pytest += ENCODER_TESTS if options.citations else []
     if failure := subprocess.run(pytest, cwd=ROOT, stdout=sys.stderr, check=False).returncode:
         sys.exit(failure)
     compare(options.headings, options.steps, device)
+    if options.citations:
+        from benchmarks import encoder
+
+        encoder.compare("BERT-base", options.citations, device)
 
 
 if __name__ == "__main__":

@@ -139,8 +139,8 @@ class TrainMember(MemberStage):
         super().__init__(**parameters)
         self.declaration = declared = declarations()[self.declared]
         self.modules, self.priority = declared.modules, declared.priority
-        predicts = any(stage.predicts_on_gpu for held in self.held_out for stage in held.stages)
-        self.wants_gpu = (declared.wants_gpu or predicts) and self.device != "cpu"
+        predicts = declared.held_out and any(one.predicts_on_gpu for one in self.trained.stages)
+        self.wants_gpu = bool(declared.wants_gpu or predicts) and self.device != "cpu"
         self.cross_fits = declared.learns_from_validation and not declared.is_ensemble
 
     def parts(self) -> tuple[Stage, ...]:

@@ -3,6 +3,7 @@ import shutil
 import numpy as np
 import pytest
 import torch
+from luigi.task_register import Register
 
 from pipeline.graph import RefittedSystems, Systems
 from pipeline.settings import Settings, load_settings
@@ -101,7 +102,9 @@ def test_an_encoder_is_fine_tuned_once_and_never_on_what_the_reranker_learns_fro
 
 @pytest.mark.parametrize("device", ["auto", "cpu"])
 def test_every_stage_that_runs_the_transformer_wants_a_gpu(sources, bert, device):
-    stages = lineage(systems(sources, bert, True, device)["reranker"].test)
+    # Luigi would hand back stages that were planned for the other device.
+    Register.clear_instance_cache()
+    stages = lineage(systems(sources, bert, True, device, share=0)["reranker"].test)
     wanting = {stage.label for stage in stages if stage.wants_gpu}
     expected = {"encoder", "encoder-names", "encoder-validation", "encoder-test", "reranker"}
     assert wanting == (expected if device == "auto" else set())

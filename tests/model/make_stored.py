@@ -17,6 +17,7 @@ from tasks.model.folder import FORMAT_VERSION
 from tasks.record.task import IndexConcepts
 from tasks.scoring.task import plan_scores
 from tests import invented
+from tests.encoder.tiny import write_bert
 from tests.stages import InventedSplits, build
 
 STORED = Path(__file__).parent / "stored"
@@ -31,6 +32,7 @@ SMALL = {
     "baselines": {"ada_rounds": 10},
     "reranker": {"trees": 20, "depth": 3},
 }
+ENCODER = {"fine_tune": False, "max_tokens": 8, "shards": 1, "training": {"dimensions": 4}}
 
 
 class FewSplits(InventedSplits):
@@ -41,10 +43,17 @@ class FewSplits(InventedSplits):
 
 def make(folder):
     systems = (*SYSTEMS, "svm", "neighbours", "terms", "concepts", "cnn-frequent")
-    settings = Settings.model_validate({"systems": systems, "saved": SYSTEMS, **SMALL})
     shutil.rmtree(folder, ignore_errors=True)
     with tempfile.TemporaryDirectory() as workdir:
         work = Path(workdir)
+        # Its 8-bit rounding can differ between processors, so no other system builds on it.
+        own = {"systems": (*systems, "encoder"), "saved": (*SYSTEMS, "encoder")}
+        encoder = ENCODER | {"folder": write_bert(work / "bert", width=8)}
+        values = SMALL | own | {"encoder": encoder, "benched": ["encoder"]}
+        values["reranker"] = SMALL["reranker"] | {
+            "members": Settings(systems=systems).reranker_inputs
+        }
+        settings = Settings.model_validate(values)
         table = input_file(invented.write_concepts_tsv(work / "concepts.tsv"), work)
         concepts = IndexConcepts(workdir=work, file=table, digest=table.digest)
         planned = Systems(settings, FewSplits(workdir=work), concepts)

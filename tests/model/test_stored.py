@@ -27,9 +27,9 @@ def test_a_stored_model_repeats_its_recorded_predictions(version):
     )
     for name, cutoff in CUTOFFS.items():
         made = scores_by_system(indexer, recorded["citations"], **cutoff)
-        # Processors differ in the order in which they add.
+        # Processors differ in the order in which they add, which can move an 8-bit number by one.
         assert made == {
-            system: [pytest.approx(row, abs=1e-4) for row in rows]
+            system: [pytest.approx(row, abs=5e-3 if system == "encoder" else 1e-4) for row in rows]
             for system, rows in recorded[name].items()
         }
 
