@@ -18,6 +18,7 @@ def test_the_documented_profiles_load():
         "papers",
         "papers-lite",
         "quick",
+        "starter",
     ]
     assert len({load_settings(name) for name in profile_names()}) == len(profile_names())
 
