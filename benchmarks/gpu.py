@@ -26,7 +26,7 @@ from tasks.members.convolution.device import choose_device
 from tasks.members.encoder.settings import missing_library
 
 ROOT = Path(__file__).resolve().parents[1]
-TESTS = [f"tests/cnn/test_{name}.py" for name in ("trainer", "epochs", "multi")]
+TESTS = [f"tests/cnn/test_{name}.py" for name in ("trainer", "epochs", "multi", "frequent")]
 ENCODER_TESTS = [f"tests/encoder/test_{name}.py" for name in ("transformer", "trainer")]
 WORDS = Lexicon(["", *map(str, range(20_000))])
 MODELS = 6

@@ -1,27 +1,36 @@
-"""Copies a model without anything of its training citations' texts."""
+"""Copies a model without its training citations' texts, and with its reranker's counts pruned."""
 
 import shutil
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from tasks.base.arrays import Flags, SparseRows
 from tasks.base.errors import ModelError
+from tasks.io.arrays import save_arrays
 from tasks.io.files import files_under
-from tasks.model.folder import MANIFEST, SCORES, TRAINING, seal
+from tasks.model.folder import MANIFEST, SCORES, SYSTEMS, TRAINING, seal
 from tasks.model.model import Model
 
 MOST_BYTES = 30_000_000
+_MOST_COOCCURRING = 30
 
 
 def publish(model: Model, folder: Path) -> int:
     """Replaces ``folder`` with the copy, if that is small enough. Gives its size in bytes."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        left_out = shutil.ignore_patterns(MANIFEST, SCORES, "signatures.npy")
+        left_out = shutil.ignore_patterns(MANIFEST, SCORES, "signatures.npy", "texts.*")
         draft = shutil.copytree(model.folder, Path(scratch) / "model", ignore=left_out)
+        reranker = draft / SYSTEMS / "reranker"
         _blank_titles(draft / TRAINING / "citations.parquet")
+        save_arrays(draft / TRAINING, texts=np.zeros(0, np.int64))
+        _prune(reranker / "relations/cooccurrence", lambda rows: rows.ranks() < _MOST_COOCCURRING)
+        _prune(reranker / "context/journal_headings", lambda rows: rows.values > 1)
         facts = {k: v for k, v in model.files.manifest.items() if k not in ("format", "files")}
         seal(draft, facts, model.scores)
         Model.open(draft).load_all()
@@ -37,6 +46,12 @@ def publish(model: Model, folder: Path) -> int:
     return size
 
 
+def _prune(folder: Path, keep: Callable[[SparseRows], Flags]) -> None:
+    rows = SparseRows.load(folder)
+    shutil.rmtree(folder)
+    rows.where(keep(rows)).save(folder)
+
+
 def _blank_titles(path: Path) -> None:
     """The ids and years stay. Each heading stays only once, which tells that it was learned."""
     table = pq.read_table(path)
@@ -46,4 +61,5 @@ def _blank_titles(path: Path) -> None:
         headings[row].append(ui)
     blanked = {"title": [""] * len(table), "journal": [None] * len(table), "mesh": headings}
     columns = {name: table[name] for name in table.column_names} | blanked
-    pq.write_table(pa.table(columns, table.schema), path, compression="zstd")
+    packing = {"compression": "zstd", "compression_level": 9, "use_dictionary": ["year"]}
+    pq.write_table(pa.table(columns, table.schema), path, **packing)

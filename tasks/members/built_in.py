@@ -149,7 +149,7 @@ MEMBERS = (
         held_out=lambda own: (own.training_share, own.max_citations),
         modules=("tasks.members.reranker.train",),
         priority=40,
-        version=2,
+        version=3,
         summary="Boosted trees that weigh other members' evidence and give each heading a "
         "probability.",
     ),

@@ -21,7 +21,7 @@ class SaveModel(Stage):
     settings_json: str = setting()
     refitted: bool = setting()
 
-    version = 2
+    version = 3
 
     @property
     def label(self) -> str:

@@ -19,7 +19,7 @@ from tasks.runtime.progress import report
 from tasks.text.tokens import tokenise_texts
 
 _SHOWN = pa.schema(map(CITATION_SCHEMA.field, ("id", "title", "journal", "year", "mesh")))
-_GROUP_SIZE = 512
+_GROUP_SIZE, _FIRST_TITLES = 4096, 512
 
 
 class TrainingCitations:
@@ -35,14 +35,14 @@ class TrainingCitations:
     def citations(self, rows: Iterable[int]) -> list[Citation]:
         """These rows of the training split, without their abstracts."""
         file = pq.ParquetFile(self._titles, metadata=self._metadata)
-        places = [divmod(int(row), _GROUP_SIZE) for row in rows]
+        places = [divmod(int(row), self._metadata.row_group(0).num_rows) for row in rows]
         groups = {group: file.read_row_group(group, use_threads=False) for group in dict(places)}
         return [Citation(**groups[group].slice(row, 1).to_pylist()[0]) for group, row in places]
 
     def first_titles(self) -> Tokens:
         """The words of a few hundred training titles."""
-        titles = pq.ParquetFile(self._titles).read_row_group(0, ["title"])["title"].to_pylist()
-        return tokenise_texts(titles, [""] * len(titles))
+        titles = pq.ParquetFile(self._titles).read_row_group(0, ["title"])["title"][:_FIRST_TITLES]
+        return tokenise_texts(titles.to_pylist(), [""] * len(titles))
 
     def headings(self) -> set[str]:
         """The ids of those that any training citation has."""
@@ -76,8 +76,9 @@ class TrainingCitations:
         train, validation = (
             pq.ParquetFile(corpus_folder / f"{split}.parquet") for split in ("train", "validation")
         )
-        with pq.ParquetWriter(folder / "citations.parquet", _SHOWN, compression="zstd") as writer:
-            writer.write_table(train.read(_SHOWN.names).cast(_SHOWN), _GROUP_SIZE)
+        shown = train.read(_SHOWN.names).cast(_SHOWN)
+        packing = {"compression": "zstd", "compression_level": 9, "write_statistics": False}
+        pq.write_table(shown, folder / "citations.parquet", _GROUP_SIZE, **packing)
         parts: list[dict[str, Array]] = []
         total = train.metadata.num_rows + validation.metadata.num_rows
         for file in (train, validation):
@@ -91,7 +92,8 @@ class TrainingCitations:
         signed = [
             read_signatures(corpus_folder / f"{split}.parquet") for split in ("train", "validation")
         ]
-        save_arrays(folder, signatures=np.concatenate(signed))
+        # A title alone is no near-copy of anything.
+        save_arrays(folder, signatures=np.concatenate([s[s["abstract_words"] > 0] for s in signed]))
 
     def write_with(self, citations: pa.Table, folder: Path) -> None:
         """Itself, with these citations among the seen ones."""

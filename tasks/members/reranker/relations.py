@@ -11,7 +11,7 @@ from tasks.base.arrays import Array, Floats, SparseRows
 from tasks.kernels.compiled import kernel
 from tasks.mesh.vocabulary import Vocabulary
 
-_MOST_COOCCURRING = 300
+_MOST_COOCCURRING, _LEAST_SHARE = 300, 0.02
 _SMOOTHING = 3.0
 _SLICE = 2000
 
@@ -124,5 +124,7 @@ def _cooccurrence(gold: SparseRows) -> SparseRows:
         headings = pairs.entry_rows + start
         shares = (pairs.values / (counts[headings] + _SMOOTHING)).astype(np.float32)
         pairs = pairs._replace(values=shares).where(pairs.columns != headings)
-        parts.append(pairs.where(pairs.ranks() < _MOST_COOCCURRING))
+        parts.append(
+            pairs.where((pairs.ranks() < _MOST_COOCCURRING) & (pairs.values > _LEAST_SHARE))
+        )
     return SparseRows.stack(parts).shortened()
