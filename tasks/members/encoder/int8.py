@@ -22,7 +22,7 @@ def has_int8_products() -> bool:
 def _round_unsigned(values: Floats, integers: Array, scales: Floats) -> None:
     """Fill the last two so that ``values[row] ≈ (integers[row] - 64) * scales[row]``."""
     for row in range(len(values)):
-        scales[row] = max(largest_magnitude(values[row]), 1e-20) / _LARGEST
+        scales[row] = max(float(largest_magnitude(values[row])), 1e-20) / _LARGEST
         inverse = np.float32(1) / scales[row]
         for column in range(values.shape[1]):
             integers[row, column] = np.int32(np.rint(values[row, column] * inverse)) + _ZERO
