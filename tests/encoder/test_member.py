@@ -5,6 +5,7 @@ import pytest
 import torch
 from luigi.task_register import Register
 
+from pipeline import Indexer
 from pipeline.graph import RefittedSystems, Systems
 from pipeline.settings import Settings, load_settings
 from tasks.base.counts import Counts
@@ -19,6 +20,7 @@ from tasks.members.encoder.trainer import EncoderTrainer
 from tasks.members.encoder.transformer import Transformer
 from tasks.members.loading import load_member
 from tasks.model.workers import map_in_order
+from tests import invented
 from tests.encoder import tiny
 from tests.stages import build
 
@@ -35,7 +37,8 @@ def systems(sources, folder, fine_tune, device="auto", share=0.25, **training):
         "systems": ["encoder", "reranker", "mule"],
         "encoder": encoder,
         "device": device,
-        "reranker": {"training_share": share},
+        "record": False,
+        "reranker": {"training_share": share, "trees": 10},
     }
     return Systems(Settings.model_validate(values), sources.corpus)
 
@@ -98,6 +101,16 @@ def test_an_encoder_is_fine_tuned_once_and_never_on_what_the_reranker_learns_fro
     assert planned["encoder"].test.sources.corpus == sources.corpus
     assert systems(sources, bert, True, share=0)["encoder"].member.title == "encoder"
     assert RefittedSystems(planned)["encoder"].member.title == "encoder-refit"
+
+
+def test_a_model_with_a_fine_tuned_encoder_needs_nothing_else(sources, bert, tmp_path):
+    given = shutil.copytree(bert, tmp_path / "bert")
+    saved = build(systems(sources, given, True, epochs=1).model(None)).model_folder
+    shutil.rmtree(given)
+    indexer = Indexer.load(shutil.copytree(saved, tmp_path / "model"))
+    assert indexer.model.member("reranker").needs == ("encoder",)
+    [found] = indexer.suggest(" ".join(invented.CUES[1]))
+    assert invented.DESCRIPTORS[1].ui in [heading.ui for heading in found.headings]
 
 
 @pytest.mark.parametrize("device", ["auto", "cpu"])
