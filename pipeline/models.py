@@ -41,15 +41,16 @@ def is_starter(model: "Model") -> bool:
     return model.folder == STARTER_FOLDER
 
 
-def model_title(model: "Model") -> str:
-    """What messages and the page call it."""
+def model_title(model: "Model", *, parents: bool = True) -> str:
+    """What messages call it. Without ``parents`` it does not tell where on this machine it lies."""
     if is_starter(model):
         return "the starter model"
+    path, own = model.folder, 1
     for latest in (folder / "latest" for folder in model.folder.parents[2:3]):
         if latest.resolve() == model.folder.parent:
-            return f"the model in {_short(latest / model.folder.name)}"
-    return f"the model in {_short(model.folder)}"
-
-
-def _short(path: Path) -> Path:
-    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+            path, own = latest / model.folder.name, 3
+    if path.is_relative_to(Path.cwd()):
+        path = path.relative_to(Path.cwd())
+    if not parents and len(path.parts) > own:
+        path = Path("…", *path.parts[-own:])
+    return f"the model in {path}"

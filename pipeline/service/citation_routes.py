@@ -1,6 +1,5 @@
 """The routes that take citations as JSON, and the one that describes the model."""
 
-import re
 from collections.abc import Mapping, Sized
 from importlib.metadata import version
 from typing import Annotated
@@ -9,6 +8,7 @@ import orjson
 from fastapi import APIRouter, Body, Response
 
 from pipeline.indexer import STALE_YEARS
+from pipeline.models import is_starter, model_title
 from pipeline.output import FORMATS
 from pipeline.service.explain import explain
 from pipeline.service.given import given_citations
@@ -27,8 +27,6 @@ from pipeline.service.served import Served
 from tasks.mesh.labels import CHECK_TAGS
 
 _VERSION = version("meshline")
-# Clients need not know where on this machine a model lies.
-_PARENT_FOLDERS = re.compile(r"(?<= in )/(?:.*?/)??(?=[^/]+(?:/latest/[^/]+)?$)")
 
 
 def json_response(content: object, headers: Mapping[str, str] | None = None) -> Response:
@@ -77,7 +75,8 @@ def _describe(served: Served, limits: Limits) -> ModelFacts:
     scored = model.scores.get("systems", {})
     return ModelFacts(
         version=_VERSION,
-        name=_PARENT_FOLDERS.sub("…/", served.indexer.name),
+        name=model_title(model, parents=False),
+        is_starter=is_starter(model),
         stale_years=STALE_YEARS,
         digest=served.digest,
         can_learn=served.learn_into is not None,

@@ -211,6 +211,7 @@ class ModelFacts(BaseModel):
 
     version: str = Field(description="meshline's version.")
     name: str = Field(description="Which model this is.")
+    is_starter: bool = Field(description="Whether it is the one that comes with the package.")
     digest: str = Field(description="Changes whenever the model does.")
     can_learn: bool = Field(description="Whether the service was started with `--learn-into`.")
     learned_citations: int = Field(description="How many it was taught after its training.")

@@ -1,5 +1,6 @@
 """The model that answers requests. Learning replaces it while the service runs."""
 
+import sys
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,6 +17,7 @@ from pipeline.service.mesh_search import MeshSearch
 from pipeline.service.schemas import EXAMPLE
 from pipeline.suggestion import Suggestion
 from tasks.base.citation import Citation
+from tasks.base.errors import InputError, MeshlineError
 from tasks.io.files import file_digest
 from tasks.model.folder import MANIFEST
 
@@ -33,7 +35,16 @@ class Served:
         if not self.learn_into:
             raise HTTPException(403, "Learning is off; start meshline serve with --learn-into DIR.")
         with self._learning:
-            self._use(teach(self.indexer, citations, self.learn_into))
+            try:
+                self._use(teach(self.indexer, citations, self.learn_into))
+            except InputError:
+                raise
+            except MeshlineError as error:
+                # The cause names folders of this machine, which are not for clients.
+                print(f"meshline: {error}", file=sys.stderr, flush=True)
+                raise HTTPException(
+                    500, "The service could not learn; the terminal in which it runs shows why."
+                ) from None
             return self.indexer.model.history[-1]
 
     def _use(self, indexer: Indexer) -> None:

@@ -53,6 +53,17 @@ def test_the_starter_does_not_stand_in_for_a_lost_or_named_model(starter, tmp_pa
             Indexer.load(name)
 
 
+def test_a_title_without_parents_hides_them_from_any_current_folder(tmp_path, monkeypatch):
+    finish_run(tmp_path / "private" / "runs")
+    latest, copied = (Indexer.load(path).model for path in (tmp_path / "private" / "runs", MODEL))
+    for folder in ("/", tmp_path, STORED):
+        monkeypatch.chdir(folder)
+        assert models.model_title(latest, parents=False) == "the model in …/runs/latest/model"
+        assert models.model_title(copied, parents=False) == "the model in …/model"
+    monkeypatch.chdir(tmp_path / "private")
+    assert models.model_title(latest, parents=False) == "the model in runs/latest/model"
+
+
 def test_much_newer_citations_get_one_warning():
     indexer = Indexer.load(MODEL)
     last = indexer.model.last_year

@@ -24,6 +24,8 @@ const PART_NAMES = {
 export const NOT_UNDERSTOOD =
   "The model knows too few words of the text, which may not be in English. Try a translation.";
 
+const STARTER_CARD = "It comes with meshline, whose manual gives its data, scores and limits in docs/starter.md.";
+
 const percent = (share) => `${Math.round(100 * share)}%`;
 
 export const megabytes = (bytes) => `${number(bytes / 1e6)} MB`;
@@ -49,7 +51,7 @@ export async function loadModel() {
       last && `Its training holds nothing published after ${last}, so it is weaker on newer subjects and words. `,
       `It suggests ${partsOf()}. Review its headings before you rely on them.`),
     element("p", {}, precision === null
-      ? "It holds no test scores. The command meshline evaluate scores it on indexed citations of your own."
+      ? `${model.is_starter ? STARTER_CARD : "It holds no test scores."} The command meshline evaluate scores it on indexed citations of your own.`
       : `On test citations from the same corpus as its training, ${percent(precision)} of its headings were right, and it found ${percent(recall)} of the right ones. Those figures do not hold for other fields or later years, where it does worse.`),
     precision !== null && scores());
   byId("model").hidden = false;

@@ -13,7 +13,8 @@ const quiet = (text) => element("span", { class: "quiet" }, text);
 /** `heading` is one of /api/explain's. */
 export function why(citation, heading, neighbours) {
   const reasons = [named(citation, heading), weighed(heading), similar(heading, neighbours), noted(heading)];
-  return reasons.some(Boolean) ? reasons : element("p", {}, "No single word or similar citation stands out for this heading.");
+  if (reasons.some(Boolean)) return reasons;
+  return element("p", {}, `No single word ${neighbours ? "or similar citation " : ""}stands out for this heading.`);
 }
 
 /** `heading` is one of /api/mesh's. */

@@ -11,7 +11,7 @@ from pipeline.cli import main
 from pipeline.indexer import Indexer
 from pipeline.service.served import Served
 from tasks.base.citation import Citation
-from tasks.base.errors import MeshlineError, SettingsError
+from tasks.base.errors import SettingsError
 from tasks.io.files import file_digest, files_under
 from tasks.mesh.ids import uri_of
 from tests import invented
@@ -69,12 +69,12 @@ def test_annifs_client_teaches_a_new_model_that_a_restart_goes_on_with(record_in
     assert list(tmp_path.iterdir()) == [folder]
 
 
-def test_no_other_model_or_file_is_ever_replaced(record_indexer, plain_indexer, tmp_path):
+def test_no_other_model_or_file_is_ever_replaced(record_indexer, plain_indexer, tmp_path, capsys):
     trained = shutil.copytree(record_indexer.model.folder, tmp_path / "trained")
-    first, second = (Served(record_indexer, tmp_path / "taught") for _ in range(2))
-    first.learn(CITATIONS[:2])
-    with pytest.raises(MeshlineError, match="Another program has changed"):
-        second.learn(CITATIONS[2:])
+    with running(record_indexer, tmp_path / "taught") as client:
+        Served(record_indexer, tmp_path / "taught").learn(CITATIONS[:2])
+        assert str(tmp_path) not in refusal(client.post(LEARN, json=documents(1, 0)), 500)
+    assert f"Another program has changed {tmp_path.resolve()}" in capsys.readouterr().err
     for indexer, folder in (
         (Indexer.load(trained), trained),
         (Indexer.load(trained), trained / "inner"),
