@@ -20,11 +20,12 @@ _MODEL = f"a model folder, the work folder of a finished run, or {STARTER}"
 _DEFAULT_MODEL = f"{DEFAULT_WORKDIR}/latest, or the starter if that is missing or the sample's"
 _EXAMPLES = """\
 examples:
-  luigi --module pipeline FullRun                  train a model into runs/latest
   meshline predict --title "Aspirin after a stroke"
   meshline predict export.ris -o indexed.ris       add headings as marked keywords
   meshline evaluate indexed-by-nlm.nbib            see how often the model is right
-  meshline serve                                   the same in a browser"""
+  meshline serve                                   index and review in a browser
+  meshline learn reviewed.ris -o my-model          teach the model your corrections
+  luigi --module pipeline FullRun --config current train a model into runs/latest"""
 
 
 class _KeepLast(Action):

@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from pipeline.models import open_model
+from pipeline.models import model_title, open_model
 from pipeline.output.text import one_line
 from tasks.model.model import Model
 from tasks.model.upgrade import upgrade
@@ -24,7 +24,7 @@ def run(options: Namespace) -> int:
     step = upgraded.history[-1]
     for line in (*(() if options.quiet else _changes(upgraded, step)), *_summary(step)):
         print(one_line(line))
-    print(f"Wrote {options.output}; {model.folder} is unchanged.")
+    print(f"Wrote {options.output}; {model_title(model)} is unchanged.")
     return 0
 
 
