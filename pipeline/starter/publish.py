@@ -1,15 +1,14 @@
-"""Copies a model without its training citations' texts, and with its reranker's counts pruned."""
+"""Copies a model without its training citations' texts, and with fewer co-occurrences."""
 
 import shutil
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tasks.base.arrays import Flags, SparseRows
+from tasks.base.arrays import SparseRows
 from tasks.base.errors import ModelError
 from tasks.io.arrays import save_arrays
 from tasks.io.files import files_under
@@ -26,11 +25,10 @@ def publish(model: Model, folder: Path) -> int:
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         left_out = shutil.ignore_patterns(MANIFEST, SCORES, "signatures.npy", "texts.*")
         draft = shutil.copytree(model.folder, Path(scratch) / "model", ignore=left_out)
-        reranker = draft / SYSTEMS / "reranker"
         _blank_titles(draft / TRAINING / "citations.parquet")
         save_arrays(draft / TRAINING, texts=np.zeros(0, np.int64))
-        _prune(reranker / "relations/cooccurrence", lambda rows: rows.ranks() < _MOST_COOCCURRING)
-        _prune(reranker / "context/journal_headings", lambda rows: rows.values > 1)
+        for links in draft.glob(f"{SYSTEMS}/*/relations/cooccurrence"):
+            _prune(links)
         facts = {k: v for k, v in model.files.manifest.items() if k not in ("format", "files")}
         seal(draft, facts, model.scores)
         Model.open(draft).load_all()
@@ -46,10 +44,10 @@ def publish(model: Model, folder: Path) -> int:
     return size
 
 
-def _prune(folder: Path, keep: Callable[[SparseRows], Flags]) -> None:
+def _prune(folder: Path) -> None:
     rows = SparseRows.load(folder)
     shutil.rmtree(folder)
-    rows.where(keep(rows)).save(folder)
+    rows.where(rows.ranks() < _MOST_COOCCURRING).save(folder)
 
 
 def _blank_titles(path: Path) -> None:
