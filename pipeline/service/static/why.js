@@ -60,7 +60,7 @@ function places({ name, places }) {
   const rest = items.splice(PLACES_SHOWN);
   return [
     caption("Place in the MeSH tree"),
-    items.length ? element("ul", {}, items) : element("p", {}, "It has no tree number."),
+    items.length ? element("ul", {}, items) : element("p", {}, "This model’s MeSH gives it no tree number."),
     rest.length > 0 && element("details", {},
       element("summary", {}, counted(rest.length, "more place")), element("ul", {}, rest)),
   ];

@@ -113,6 +113,14 @@ def test_problems_are_shown_and_lose_nothing(page):
     assert page.texts("#rows button") == [TOPIC.name]
 
 
+def test_the_starter_points_to_its_card(page, plain_indexer, plain_client, monkeypatch):
+    monkeypatch.setattr("pipeline.models.STARTER_FOLDER", plain_indexer.model.folder)
+    page.visit(plain_client)
+    assert "the starter model" in page.until_shown("#model-summary")
+    page.click("#model summary")
+    assert "no test scores" not in page.until_shown("#model p", "docs/starter.md")
+
+
 def test_a_plain_model_and_a_stopped_service_are_explained(page, plain_indexer):
     with running(plain_indexer, upload_bytes=1_000_000) as client:
         page.visit(client)
