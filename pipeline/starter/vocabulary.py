@@ -6,10 +6,9 @@ from pathlib import Path
 from tasks.io.streams import open_contents
 from tasks.mesh.concepts import Concept
 from tasks.mesh.vocabulary import Descriptor, Vocabulary
+from tasks.model.upgrade import NOT_TOPICAL
 from tasks.text.tokens import words_of
 
-# Publication types, places and the two sexes are not topical, so a list of topics lacks them.
-_NOT_TOPICAL = ("V", "Z")
 _MOST_CONCEPT_WORDS = 4
 
 
@@ -20,7 +19,7 @@ def with_newer_names(older: Vocabulary, topics: Vocabulary) -> Vocabulary:
         if name := names.pop(one.ui, None):
             terms = [term for term in (one.name, *one.terms) if term != name]
             descriptors.append(one._replace(name=name, terms=terms))
-        elif all(tree.startswith(_NOT_TOPICAL) for tree in one.trees):
+        elif all(tree.startswith(NOT_TOPICAL) for tree in one.trees):
             descriptors.append(one)
     added = (Descriptor(ui, name) for ui, name in names.items())
     return Vocabulary.of([*descriptors, *added], topics.year)

@@ -16,7 +16,7 @@ from tasks.model.model import Model
 
 _SEXES = {"D005260", "D008297"}
 """Female and Male, which every whole MeSH has, and a list of its topical descriptors lacks."""
-_NOT_TOPICAL = ("V", "Z")
+NOT_TOPICAL = ("V", "Z")
 _DETAILS = ("terms", "trees", "allowable", "combinations")
 
 
@@ -78,7 +78,7 @@ def _left_out_of(new: dict[str, Descriptor], old: dict[str, Descriptor]) -> dict
     return {
         ui: one
         for ui, one in old.items()
-        if ui not in new and all(tree.startswith(_NOT_TOPICAL) for tree in one.trees)
+        if ui not in new and all(tree.startswith(NOT_TOPICAL) for tree in one.trees)
     }
 
 
