@@ -32,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         flags = prepare(
             options.corpus, options.vocabulary, options.names, options.allowable, workdir
         )
-        command = [sys.executable, "-m", "luigi", "--module", "pipeline", "FullRun", *flags]
+        command = [sys.executable, "-P", "-m", "luigi", "--module=pipeline", "FullRun", *flags]
         if status := subprocess.run(command).returncode:
             return status
         size = publish(Model.open(workdir / "latest" / "model-refitted"), options.output)

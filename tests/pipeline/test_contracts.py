@@ -10,6 +10,7 @@ import pytest
 
 from pipeline import Indexer
 from tasks.base.citation import Citation, citation_table
+from tasks.base.counts import Counts
 from tasks.base.headings import Headings
 from tasks.base.predictions import Predictions
 from tasks.base.task import lineage
@@ -122,11 +123,14 @@ def test_the_refitted_model_keeps_the_selection_and_learns_the_newest_citations(
     assert digests(refitted.folder / "systems/mule") == digests(model.folder / "systems/mule")
     assert refitted.training.seen(citation_table(TESTED)).all()
     gold = model.headings.matrix(citation_table(TESTED)["mesh"])
-    before, after = (
-        gold.values_at(predicted(one, "mule", TESTED).decisions.entry_keys).sum()
-        for one in (model, refitted)
-    )
-    assert after > before
+
+    def f(one, system):
+        return Counts.by_heading(predicted(one, system, TESTED).decisions, gold).pooled.f
+
+    for member in ("svm-tuned", "neighbours"):
+        assert f(refitted, member) > f(model, member) + 0.1
+    # The trees know members' scores only for new citations, so on these they need not gain.
+    assert f(refitted, "mule") > 0.8
 
 
 def test_every_task_publishes_whole_and_without_pickles(run):

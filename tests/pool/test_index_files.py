@@ -38,7 +38,9 @@ def expected(model, **options):
 def test_a_rerun_on_the_pool_indexes_only_the_new_files(lab, dumps, undisturbed):
     goal = ("IndexFiles", "--model", undisturbed.workdir, "--corpus", dumps)
     invented.write_jsonl(dumps / "1.jsonl", NEW[:60])
-    assert lab.luigi(*goal).succeeds().out == "Indexed 60 citations. Files read: 1.\n"
+    counts, which = lab.luigi(*goal).succeeds().out.splitlines()
+    assert counts == "Indexed 60 citations. Files read: 1."
+    assert which.startswith("Used the model in") and which.endswith("latest/model.")
 
     with invented.write_jsonl(dumps / "2.jsonl", NEW[60:]).open("a") as file:
         file.write('{"id": "cut\n')

@@ -124,7 +124,7 @@ def test_a_heading_is_not_blamed_for_matches_from_before_it_existed():
     vocabulary = Vocabulary.of(map(Descriptor, ids, ids.values()))
     named_in_vain = [
         PhrasePrecision(
-            p, np.full((len(p), 4), 8), np.zeros((len(p), 4), int), np.full((4, 3), 0.6)
+            p, np.full((len(p), 4), 3), np.zeros((len(p), 4), int), np.full((4, 3), 0.6)
         )
         for p in (Phrases.of(vocabulary, stem) for stem in (False, True))
     ]

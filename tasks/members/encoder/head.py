@@ -178,6 +178,8 @@ class Head(nn.Module):
         sizes = {len(priors.names), len(priors.counts), len(priors.own_rows)}
         rows = len(load_array(folder, "rows.weight"))
         require(sizes == {headings} and all_within(priors.own_rows, 0, rows), "the head is damaged")
+        shapes = {priors.token_scales.shape, priors.token_shifts.shape}
+        require(shapes == {priors.names.shape[1:]}, "the head's dimensions disagree")
         width, figures = load_array(folder, "figures.weight").shape
         head = cls(priors, width, figures - 1).eval().requires_grad_(False)
         for name, weights in head.named_parameters():

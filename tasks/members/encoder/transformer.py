@@ -90,7 +90,20 @@ class Transformer:
         require(all(Path(name).name == name for name in layout["weights"]), "a weight is misnamed")
         weights = {name: load_array(folder, name) for name in layout["weights"]}
         tokenizer = load_text(folder / "tokenizer.txt")
-        return cls(_plain(layout["config"]), tokenizer, weights, layout["source"])
+        loaded = cls(_plain(layout["config"]), tokenizer, weights, layout["source"])
+        with torch.device("meta"):
+            expected = {name: one.shape for name, one in loaded._untrained().state_dict().items()}
+        expected |= {name + _SCALES: shape[:1] for name, shape in expected.items()}
+        fitting = (values.shape == expected.get(name) for name, values in weights.items())
+        require(all(fitting), "its weights do not fit its configuration")
+        return loaded
+
+    def _untrained(self) -> Any:
+        network = AutoModel.from_config(
+            AutoConfig.for_model(**self.config), trust_remote_code=False
+        )
+        network.pooler = None
+        return network
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:
@@ -104,9 +117,7 @@ class Transformer:
 
     def float_network(self) -> Any:
         """On the CPU, with the weights as float32."""
-        config = AutoConfig.for_model(**self.config)
-        network = AutoModel.from_config(config, trust_remote_code=False)
-        network.pooler = None
+        network = self._untrained()
         state = {name: torch.from_numpy(values) for name, values in self.weights.items()}
         for name in [name.removesuffix(_SCALES) for name in state if name.endswith(_SCALES)]:
             state[name] = state[name] * state.pop(name + _SCALES)[:, None]
