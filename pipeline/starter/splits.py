@@ -14,7 +14,7 @@ _HELD_OUT_SHARE, _MOST = 0.2, 8000
 _TEST_EVERY = 4
 
 
-def closeness(index: SparseRows, features: SparseRows, own: Array | None = None) -> Array:
+def _closeness(index: SparseRows, features: SparseRows, own: Array) -> Array:
     """Each citation's mean cosine with the indexed ones that are nearest, its ``own`` row aside."""
     found = nearest(index, features, _NEIGHBOURS, own)
     return np.bincount(found.entry_rows, found.values, features.height) / _NEIGHBOURS
@@ -31,8 +31,8 @@ def far_citations(data: Dataset) -> dict[str, list[str]]:
     rows = np.flatnonzero(eligible & data.tokens("train").has_abstract).astype(np.int32)
     index = index_citations(features, _POSTINGS)
     parts = np.array_split(rows, 1 + len(rows) // BATCH_SIZE)
-    near = np.concatenate([closeness(index, features.take(own), own) for own in track(parts)])
-    # Their closeness then spreads as that of a day's additions to PubMed does.
+    near = np.concatenate([_closeness(index, features.take(own), own) for own in track(parts)])
+    # Their closeness then spreads roughly as that of a day's additions to PubMed does.
     weights = np.linspace(1, 0, len(rows), endpoint=False) ** 2
     count = min(int(_HELD_OUT_SHARE * len(rows)), _MOST)
     farthest_first = rows[np.argsort(near, kind="stable")]

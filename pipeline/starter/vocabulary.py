@@ -15,7 +15,7 @@ _MOST_CONCEPT_WORDS = 4
 def with_newer_names(older: Vocabulary, topics: Vocabulary) -> Vocabulary:
     """Renames, adds and withdraws topical descriptors. A former name becomes an entry term."""
     names, descriptors = dict(zip(topics.headings.entries, topics.names, strict=True)), []
-    for one in (Descriptor(**row) for row in older.table.to_pylist()):
+    for one in older.descriptors():
         if name := names.pop(one.ui, None):
             terms = [term for term in (one.name, *one.terms) if term != name]
             descriptors.append(one._replace(name=name, terms=terms))
@@ -31,7 +31,7 @@ def with_allowable(vocabulary: Vocabulary, table: Path) -> Vocabulary:
     for content in open_contents(table):
         with content.text() as lines:
             allowed |= {ui: ids for ui, *ids in (line.replace("|", " ").split() for line in lines)}
-    rows = (Descriptor(**row) for row in vocabulary.table.to_pylist())
+    rows = vocabulary.descriptors()
     changed = (one._replace(allowable=allowed.get(one.ui, one.allowable)) for one in rows)
     return Vocabulary.of(changed, vocabulary.year)
 

@@ -119,6 +119,9 @@ class Vocabulary:
         lists = [[ids[parent] for parent in parents] for parents in above]
         return self.headings.matrix(pa.array(lists, pa.list_(pa.string())))
 
+    def descriptors(self) -> list[Descriptor]:
+        return [Descriptor(**row) for row in self.table.to_pylist()]
+
     def find_id(self, text: str) -> str | None:
         """The id that this text spells, if the vocabulary has it."""
         ui = bare_id(text)

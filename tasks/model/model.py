@@ -208,7 +208,7 @@ class Model:
         """Under a title that the model can read, an abstract that it cannot is left out."""
         tokens = tokenise(citations)
         whole, title, abstract = self._readability.of(tokens).T
-        foreign = title & ~abstract & (np.diff(tokens.offsets) > tokens.title_lengths)
+        foreign = title & ~abstract & tokens.has_abstract
         if foreign.any():
             blanked = pc.if_else(foreign, "", citations["abstract"])
             citations = citations.drop_columns("abstract").append_column("abstract", blanked)

@@ -68,7 +68,7 @@ def compare(former: Vocabulary, given: Vocabulary) -> tuple[Vocabulary, dict[str
 
 
 def _descriptors(vocabulary: Vocabulary) -> dict[str, Descriptor]:
-    return {row["ui"]: Descriptor(**row) for row in vocabulary.table.to_pylist()}
+    return {one.ui: one for one in vocabulary.descriptors()}
 
 
 def _left_out_of(new: dict[str, Descriptor], old: dict[str, Descriptor]) -> dict[str, Descriptor]:
